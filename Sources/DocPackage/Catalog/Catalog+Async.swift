@@ -1,4 +1,4 @@
-// The `async` forms. Each runs its blocking twin on a thread outside the cooperative pool, and throws what that does.
+// The `async` forms. Each runs its blocking form on a thread outside the cooperative pool, and throws what that does.
 
 extension PackageTags {
     /// The tags of the package at `url`, in their stored order.

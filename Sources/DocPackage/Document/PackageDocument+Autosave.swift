@@ -76,7 +76,7 @@ extension PackageDocument {
             if !hasUnsavedChanges {
                 saveError = nil
                 await discardDraft()
-            } else if options.autosave != nil, store != nil, conflicts.isEmpty, !sighting.isDeleted {
+            } else if options.autosave != nil, store != nil, conflicts.isEmpty, !location.isDeleted {
                 try await saveInPlace(revivingDeleted: false, progress: PackageProgress())
             } else {
                 await writeDraft()

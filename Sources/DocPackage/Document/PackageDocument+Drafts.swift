@@ -49,9 +49,9 @@ extension PackageDocument {
         do {
             let writer = try await runBlocking { [draft, options] in try draft ?? DraftWriter(options: options.store) }
             draft = writer
-            try await runBlocking { [model, saved, conflicts, sighting, package = store?.path] in
+            try await runBlocking { [model, saved, conflicts, location, package = store?.path] in
                 try writer.write(
-                    model, over: saved, package: package, isWhole: sighting.isDeleted, conflicts: conflicts)
+                    model, over: saved, package: package, isWhole: location.isDeleted, conflicts: conflicts)
             }
             return true
         } catch {

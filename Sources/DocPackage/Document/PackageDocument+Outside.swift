@@ -35,12 +35,12 @@ extension PackageDocument {
     /// Looks at the package, where `watcher` has seen activity or else everywhere, and adopts what has changed.
     func catchUp(asking watcher: PackageWatcher? = nil, progress: PackageProgress) async throws {
         guard let store else { return }
-        let (seen, events, isWritable) = try await runBlocking(progress) { [sighting] in
-            var seen = sighting
+        let (seen, events, isWritable) = try await runBlocking(progress) { [location] in
+            var seen = location
             let events = try seen.update(from: store, asking: watcher, progress: progress)
             return (seen, events, store.isWritable)
         }
-        if seen != sighting { (sighting, url) = (seen, store.url) }
+        if seen != location { (location, url) = (seen, store.url) }
         if isReadOnly != (!isWritable && !seen.isDeleted) { isReadOnly.toggle() }
         defer { if let event = events.last { lastEvent = event } }
 

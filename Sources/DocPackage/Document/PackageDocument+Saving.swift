@@ -100,10 +100,10 @@ extension PackageDocument {
             // Most saves meet no other writer, so the package is looked through only once one has got in the way.
             var attempts = 0
             while true {
-                if attempts > 0 || sighting.isDeleted || !PackageNode.areIdentical(saved.tree.root, store.tree.root) {
+                if attempts > 0 || location.isDeleted || !PackageNode.areIdentical(saved.tree.root, store.tree.root) {
                     try await catchUp(progress: progress)
                 }
-                if sighting.isDeleted, revivingDeleted {
+                if location.isDeleted, revivingDeleted {
                     return try await saveCopy(at: store.url, replacing: false, progress: progress)
                 }
                 try requireNoConflict()
@@ -210,8 +210,8 @@ extension PackageDocument {
     /// Takes `home` as the document's package, wherever that is now.
     func attach(_ home: PackageStore) async {
         store = home
-        guard sighting.path != home.path || sighting.isDeleted || isReadOnly else { return }
-        sighting = Sighting(path: home.path)
+        guard location.path != home.path || location.isDeleted || isReadOnly else { return }
+        location = LastKnownLocation(path: home.path)
         url = home.url
         isReadOnly = (try? await runBlocking { !home.isWritable }) ?? false
         if options.watches, watcher == nil { startWatching(home) }

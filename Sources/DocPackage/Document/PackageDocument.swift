@@ -33,7 +33,7 @@ public final class PackageDocument<Model: PackageModel> {
     var isSaving: Bool = false
     var isReadOnly: Bool = false
     var isClosed: Bool = false
-    var sighting: Sighting = Sighting()
+    var location: LastKnownLocation = LastKnownLocation()
 
     @ObservationIgnored var store: PackageStore?
     /// What `revert` goes back to.
@@ -109,7 +109,7 @@ public final class PackageDocument<Model: PackageModel> {
     /// What a window would show.
     public var state: DocumentState {
         let conditions: [(DocumentState, Bool)] = [
-            (.closed, isClosed), (.saving, isSaving), (.inConflict, !conflicts.isEmpty), (.deleted, sighting.isDeleted),
+            (.closed, isClosed), (.saving, isSaving), (.inConflict, !conflicts.isEmpty), (.deleted, location.isDeleted),
             (.readOnly, isReadOnly), (.saveFailed, saveError != nil),
         ]
         return conditions.first(where: \.1)?.0 ?? .normal

@@ -2,17 +2,17 @@
 struct HistoryRecorder: CommitObserver {
     let options: PackageHistory.Options
 
-    func observeSave(of home: any PackageHome, named name: String?, state: SystemPath?, progress: PackageProgress)
+    func observeSave(of form: any PackageForm, named name: String?, state: SystemPath?, progress: PackageProgress)
         -> any ObservedSave
     {
-        RecordedSave(of: home, named: name ?? options.stepName, options: options, state: state, progress: progress)
+        RecordedSave(of: form, named: name ?? options.stepName, options: options, state: state, progress: progress)
     }
 
     func willCreate(at path: SystemPath, state: SystemPath?) { try? HistoryShelf(existingIn: state)?.release(path) }
 }
 
 private final class RecordedSave: ObservedSave {
-    private let home: any PackageHome
+    private let form: any PackageForm
     private let name: String
     private let options: PackageHistory.Options
     private let state: SystemPath?
@@ -23,22 +23,22 @@ private final class RecordedSave: ObservedSave {
     private var notices: [PackageNotice] = []
 
     init(
-        of home: any PackageHome, named name: String, options: PackageHistory.Options, state: SystemPath?,
+        of form: any PackageForm, named name: String, options: PackageHistory.Options, state: SystemPath?,
         progress: PackageProgress
     ) {
-        (self.home, self.name, self.options, self.state, self.progress) = (home, name, options, state, progress)
-        opening = Result { try HistoryTransaction.open(for: home, state: state, progress: progress) }
+        (self.form, self.name, self.options, self.state, self.progress) = (form, name, options, state, progress)
+        opening = Result { try HistoryTransaction.open(for: form, state: state, progress: progress) }
     }
 
     func willCommit(_ tree: PackageTree) throws {
         do {
-            let changes = try home.changes(from: home.tree, to: tree, progress: progress)
+            let changes = try form.changes(from: form.tree, to: tree, progress: progress)
             if changes.isEmpty { return }
             let transaction = try opening.get() ?? start()
             proposed = transaction
             if transaction.wasRebuilt {
                 let message = "its history was damaged, and goes on with the steps that could be read"
-                notices.append(PackageNotice(.history, path: home.path.description, message))
+                notices.append(PackageNotice(.history, path: form.path.description, message))
             }
             transaction.head.dropped = transaction.head.undone.map(\.serial)
             transaction.head.undone = []
@@ -50,20 +50,20 @@ private final class RecordedSave: ObservedSave {
             didFail()
             try progress.checkCancellation()
             let place = state.map { " in \($0)" } ?? ""
-            notices.append(.history(of: home.path, "saved, but no step to undo was recorded\(place)", because: error))
+            notices.append(.history(of: form.path, "saved, but no step to undo was recorded\(place)", because: error))
         }
     }
 
     private func start() throws -> HistoryTransaction {
-        let shelf = try HistoryShelf(makingIn: state, for: home.path)
-        return try HistoryTransaction(shelf.make(for: home.path), on: shelf, home: home, progress: progress)
+        let shelf = try HistoryShelf(makingIn: state, for: form.path)
+        return try HistoryTransaction(shelf.make(for: form.path), on: shelf, form: form, progress: progress)
     }
 
     func giveUpSpace() -> Bool {
         guard let proposed, proposed.copied > StepWriter.packedSize else { return false }
         didFail()
         let message = "saved, but no step to undo was recorded: the disk has no space for both versions"
-        notices.append(PackageNotice(.history, path: home.path.description, message))
+        notices.append(PackageNotice(.history, path: form.path.description, message))
         return true
     }
 

@@ -87,7 +87,7 @@ extension PackageError {
     static func movedAndChanged(_ item: StepItem) -> PackageError {
         PackageError(
             .notFound, path: item.path.description,
-            reason: "this moved to \(item.twin ?? item.path) and has changed there since, outside the history, "
+            reason: "this moved to \(item.counterpart ?? item.path) and has changed there since, outside the history, "
                 + "which keeps no copy of what only moves",
             suggestion: "Use the present version")
     }

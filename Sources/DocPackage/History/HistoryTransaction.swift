@@ -8,45 +8,45 @@ final class HistoryTransaction {
     /// The bytes that the new steps had to copy.
     private(set) var copied: Int64 = 0
     private let shelf: HistoryShelf
-    private let home: any PackageHome
+    private let form: any PackageForm
     private let base: HistoryHead
 
     /// Settles what a killed save left in `history`.
-    init(_ history: HistoryFolder, on shelf: HistoryShelf, home: any PackageHome, progress: PackageProgress) throws {
+    init(_ history: HistoryFolder, on shelf: HistoryShelf, form: any PackageForm, progress: PackageProgress) throws {
         // A package that has moved and one that has taken its path have different locks, and may meet here.
         guard try history.folder.lock(.exclusive, until: .now + .seconds(1), progress: progress) else {
             throw PackageError(
                 .lockTimedOut, path: history.path.description, reason: "another program is writing this history",
                 suggestion: "Try again when it has finished")
         }
-        (self.history, self.shelf, self.home) = (history, shelf, home)
+        (self.history, self.shelf, self.form) = (history, shelf, form)
         sums = Checksums(progress: progress)
-        let state = try history.state(agreeingWith: home.tree, sums: sums)
-        try history.settle(state) { try (home as? FolderHome)?.excuseRelinking(progress: progress) }
-        try shelf.bind(history, to: home.path)
+        let state = try history.state(agreeingWith: form.tree, sums: sums)
+        try history.settle(state) { try (form as? FolderForm)?.excuseRelinking(progress: progress) }
+        try shelf.bind(history, to: form.path)
         (base, head, wasRebuilt) = (state.head, state.head, state.isRebuilt)
         head.dropped = []
     }
 
     /// Returns nil where the package has no history.
-    static func open(for home: any PackageHome, state: SystemPath?, progress: PackageProgress) throws
+    static func open(for form: any PackageForm, state: SystemPath?, progress: PackageProgress) throws
         -> HistoryTransaction?
     {
-        guard let shelf = try HistoryShelf(existingIn: state), let history = try shelf.find(home.path) else {
+        guard let shelf = try HistoryShelf(existingIn: state), let history = try shelf.find(form.path) else {
             return nil
         }
-        return try HistoryTransaction(history, on: shelf, home: home, progress: progress)
+        return try HistoryTransaction(history, on: shelf, form: form, progress: progress)
     }
 
     deinit { history.folder.unlock() }
 
     func changes(from old: PackageTree, to new: PackageTree) throws -> [NodeChange] {
-        try home.changes(from: old, to: new, progress: sums.progress)
+        try form.changes(from: old, to: new, progress: sums.progress)
     }
 
     /// Writes `step` with `changes` as its own, and puts it on its stack. It copies `allowance` bytes at most.
     func push(_ step: StoredStep, changes: [NodeChange], allowance: Int64 = .max) throws {
-        let writer = try StepWriter(head.nextSerial, in: history, home: home, sums: sums, allowance: allowance)
+        let writer = try StepWriter(head.nextSerial, in: history, form: form, sums: sums, allowance: allowance)
         let entry = try writer.write(step, changes: changes)
         copied += writer.copied
         head.nextSerial += 1
@@ -65,12 +65,12 @@ final class HistoryTransaction {
     /// Follows the commit. Where that fails or the commit is unconfirmed, the next use looks at the package.
     func complete(isConfirmed: Bool) -> [PackageNotice] {
         do {
-            try shelf.bind(history, to: home.path)
+            try shelf.bind(history, to: form.path)
             if isConfirmed { try history.accept(head) }
             try? shelf.prune()
             return []
         } catch {
-            return [.history(of: home.path, "the next save will finish recording this one", because: error)]
+            return [.history(of: form.path, "the next save will finish recording this one", because: error)]
         }
     }
 }

@@ -74,7 +74,9 @@ extension PackageHistory {
 extension StoredStep {
     /// Where this step moved any of `paths` to.
     fileprivate func destinations(of paths: Set<PackagePath>) -> [PackagePath] {
-        let moves = Dictionary(changes.flatMap(\.old).compactMap { item in item.twin.map { (item.path, $0) } }) { $1 }
+        let moves = Dictionary(changes.flatMap(\.old).compactMap { item in item.counterpart.map { (item.path, $0) } }) {
+            $1
+        }
         guard !moves.isEmpty else { return [] }
         return paths.flatMap { path in
             path.upwards.compactMap { moves[$0]?.appending(path: path.relative(to: $0)) }

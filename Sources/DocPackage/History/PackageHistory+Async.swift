@@ -1,4 +1,4 @@
-/// The `async` forms. Each runs its blocking twin on a thread outside the cooperative pool.
+/// The `async` forms. Each runs its blocking form on a thread outside the cooperative pool.
 extension PackageHistory {
     /// The counts of the history, which are all zero where there is none. It reads no step.
     public func summary() async throws -> Summary { try await runBlocking { try summary() } }

@@ -29,19 +29,19 @@ extension PackageHistory {
     }
 
     private func cross(_ count: Int, undoing: Bool, force: Bool, progress: PackageProgress) throws -> Outcome {
-        let crossing = Crossing(of: self, undoing: undoing)
+        let save = UndoSave(of: self, undoing: undoing)
         var options = options
-        options.observer = crossing
+        options.observer = save
         let result = try PackageStore.update(url, options: options, progress: progress) { tree in
-            tree = try explaining("write") { try crossing.cross(count, from: tree, force ? .forced : .careful) }
+            tree = try explaining("write") { try save.cross(count, from: tree, force ? .forced : .careful) }
         }
-        return Outcome(steps: crossing.steps, changes: result.changes, notices: result.notices)
+        return Outcome(steps: save.steps, changes: result.changes, notices: result.notices)
     }
 }
 
 /// The save of an undo or a redo. Unlike any other, it fails where the history cannot be written, since the version
 /// that it takes away would be lost. One thread uses it, for one save.
-private final class Crossing: CommitObserver, ObservedSave, @unchecked Sendable {
+private final class UndoSave: CommitObserver, ObservedSave, @unchecked Sendable {
     private let owner: PackageHistory
     private let isUndoing: Bool
     private var opening: Result<HistoryTransaction?, any Error> = .success(nil)
@@ -53,10 +53,10 @@ private final class Crossing: CommitObserver, ObservedSave, @unchecked Sendable 
         isUndoing = undoing
     }
 
-    func observeSave(of home: any PackageHome, named name: String?, state: SystemPath?, progress: PackageProgress)
+    func observeSave(of form: any PackageForm, named name: String?, state: SystemPath?, progress: PackageProgress)
         -> any ObservedSave
     {
-        opening = Result { try HistoryTransaction.open(for: home, state: state, progress: progress) }
+        opening = Result { try HistoryTransaction.open(for: form, state: state, progress: progress) }
         return self
     }
 

@@ -19,7 +19,7 @@ struct StepItem: Sendable {
     var target: [UInt8] = []
     var place: Place?
     /// The item moved, and this is its path on the other side. What is below it is not listed.
-    var twin: PackagePath?
+    var counterpart: PackagePath?
     /// The step left the attributes alone, so going back keeps those that the item has by then.
     var keepsAttributes: Bool = false
 
@@ -73,7 +73,7 @@ extension StepItem {
                 fields.add(optional: modified) { $0.add($1) }
             }
         }
-        fields.add(optional: item.twin) { $0.add(bytes: $1.bytes) }
+        fields.add(optional: item.counterpart) { $0.add(bytes: $1.bytes) }
         fields.add(flag: item.keepsAttributes)
     }
 
@@ -93,7 +93,7 @@ extension StepItem {
             let number = try fields.amount()
             return try fields.optional { .file(number: number, modified: try $0.time()) } ?? .packed(number)
         }
-        item.twin = try fields.optional { try $0.path() }
+        item.counterpart = try fields.optional { try $0.path() }
         item.keepsAttributes = try fields.flag()
         return item
     }

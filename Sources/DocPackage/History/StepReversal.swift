@@ -46,7 +46,7 @@ struct StepReversal {
             if let path = try obstacle(above: change.path, in: tree), !change.old.isEmpty {
                 clashes.append(path)
             } else if let path = try firstDifference(from: change.new, at: change.path, in: tree) {
-                let moves = change.new.contains { $0.twin != nil }
+                let moves = change.new.contains { $0.counterpart != nil }
                 if try !moves && firstDifference(from: change.old, at: change.path, in: tree) == nil { return false }
                 clashes.append(path)
             }
@@ -76,7 +76,7 @@ struct StepReversal {
             // A save leaves a socket out.
             if item.kind == .special, node == nil { continue }
             guard try item.matches(node, sums: sums) else { return item.path }
-            guard item.twin == nil, let listing = try node?.listing() else { continue }
+            guard item.counterpart == nil, let listing = try node?.listing() else { continue }
             let stranger = listing.items.map { item.path.appending($0.name) }.first { !paths.contains($0) }
             if let stranger { return stranger }
         }
@@ -100,9 +100,9 @@ struct StepReversal {
     private func node(for item: StepItem, holding listing: Listing, in tree: PackageTree, _ manner: Manner) throws
         -> PackageNode?
     {
-        var heir = try tree.node(atExactly: item.twin ?? item.path)
+        var heir = try tree.node(atExactly: item.counterpart ?? item.path)
         if heir?.kind != item.kind { heir = nil }
-        if item.twin != nil {
+        if item.counterpart != nil {
             let isKept = item.place != nil || item.kind == .symlink
             if try item.matches(heir, sums: sums) || (!isKept && manner != .viewing) {
                 if !item.keepsAttributes, item.kind != .symlink {
@@ -115,7 +115,7 @@ struct StepReversal {
         switch item.kind {
         case .file: payload = .file(FileContent(source: HistorySource(item, ofStep: serial, in: history)))
         case .symlink: payload = .symlink(Lazy(item.target))
-        case .folder where item.twin != nil: payload = .folder(Lazy { throw PackageError.movedAndChanged(item) })
+        case .folder where item.counterpart != nil: payload = .folder(Lazy { throw PackageError.movedAndChanged(item) })
         case .folder: payload = .folder(Lazy(listing))
         case .special where item.target.isEmpty: return nil
         case .special: payload = .special(isFIFO: true)

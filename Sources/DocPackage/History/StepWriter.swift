@@ -7,7 +7,7 @@ final class StepWriter {
 
     private let history: HistoryFolder
     private let serial: Int64
-    private let home: any PackageHome
+    private let form: any PackageForm
     private let sums: Checksums
     private let file: Descriptor
     private var files: Descriptor?
@@ -25,10 +25,10 @@ final class StepWriter {
     /// The old side of each item that moved, by its new path.
     private var moved: [PackagePath: StepItem] = [:]
 
-    init(_ serial: Int64, in history: HistoryFolder, home: any PackageHome, sums: Checksums, allowance: Int64) throws {
+    init(_ serial: Int64, in history: HistoryFolder, form: any PackageForm, sums: Checksums, allowance: Int64) throws {
         self.history = history
         self.serial = serial
-        self.home = home
+        self.form = form
         self.sums = sums
         self.allowance = max(0, allowance)
         file = try history.folder.createFile(StoredStep.fileName(serial), permissions: 0o600)
@@ -66,26 +66,26 @@ final class StepWriter {
         try change.old?.walk(at: change.path) { path, node in
             try sums.progress.checkCancellation()
             var item = try StepItem(node, at: path)
-            if item.attributes.modified == nil, let stored = try home.storedAttributes(of: node, at: path) {
+            if item.attributes.modified == nil, let stored = try form.storedAttributes(of: node, at: path) {
                 item.attributes = stored
                 item.attributes.permissions = node.chosenPermissions ?? stored.permissions
             }
-            let twin = change.isOfFolderItself ? nil : node.identity.flatMap { arrivals[$0] }
-            item.twin = twin?.path
-            if let heir = twin?.node ?? (path == change.path ? change.new : nil), heir.kind == node.kind {
+            let counterpart = change.isOfFolderItself ? nil : node.identity.flatMap { arrivals[$0] }
+            item.counterpart = counterpart?.path
+            if let heir = counterpart?.node ?? (path == change.path ? change.new : nil), heir.kind == node.kind {
                 item.keepsAttributes =
                     try node.sharesAttributes(with: heir) || item.attributes.permissions == heir.permissions()
             }
             let isSmall = item.size <= Self.packedSize
-            if twin == nil || (isSmall && moved.count < Self.movedCopies) {
+            if counterpart == nil || (isSmall && moved.count < Self.movedCopies) {
                 item.extended = try node.origin?.extendedAttributes() ?? [:]
                 if let content = node.content {
                     if isSmall { try pack(content, for: &item) } else { item.place = try keep(content, node, at: path) }
                 }
             }
-            if let twin { moved[twin.path] = item }
+            if let counterpart { moved[counterpart.path] = item }
             items.append(item)
-            return twin == nil && !change.isOfFolderItself
+            return counterpart == nil && !change.isOfFolderItself
         }
         return items
     }
@@ -95,13 +95,13 @@ final class StepWriter {
         try change.new?.walk(at: change.path) { path, node in
             var item = try StepItem(node, at: path)
             if let origin = moved[path] {
-                item.twin = origin.path
+                item.counterpart = origin.path
                 item.checksum = origin.checksum
             } else {
                 item.checksum = try node.content.map(sums.of)
             }
             items.append(item)
-            return item.twin == nil && !change.isOfFolderItself
+            return item.counterpart == nil && !change.isOfFolderItself
         }
         return items
     }
@@ -141,7 +141,7 @@ final class StepWriter {
         let name: FileName = "\(fileCount)"
         let isLinked =
             try (content.sources.first as? HistorySource)?.link(to: folder, as: name)
-            ?? (home as? FolderHome)?.link(node, at: path, to: folder, as: name) ?? false
+            ?? (form as? FolderForm)?.link(node, at: path, to: folder, as: name) ?? false
         if !isLinked { try copy(content, to: folder.createFile(name, permissions: 0o600)) }
         guard let status = try folder.status(of: name) else { throw SystemError.missing }
         held += status.size

@@ -38,7 +38,7 @@ public final class WorkingCopy {
         folder = try WorkFolder(outside: store.path, state: options.statePath)
         root = folder.path.appending([store.path.name])
         do {
-            _ = try FolderHome.create(
+            _ = try FolderForm.create(
                 tree, at: root, replacing: nil, for: .updating, options: options, progress: progress)
             made = try survey()
         } catch {

@@ -1,0 +1,126 @@
+extension FolderForm {
+    func refresh(_ folders: Set<PackagePath>?, lock: PackageLock, progress: PackageProgress) throws -> [NodeChange] {
+        try follow(lock)
+        var scan = Rescan(index: index, root: lock.item, tree: tree, progress: progress)
+        defer { scan.window.closeNow() }
+        try attempt("read the package", path.description) { try scan.run(folders) }
+        // Nothing above has changed the index, so a failure leaves the form as it was.
+        var refreshed = tree
+        for change in scan.changes { try refreshed.set(change.new, atExactly: change.path) }
+        scan.updateIndex()
+        tree = refreshed
+        return scan.changes.sorted { $0.path < $1.path }
+    }
+}
+
+/// Compares the index with the disk, and makes fresh entries and nodes for what differs.
+private struct Rescan {
+    let index: FolderIndex
+    let root: Descriptor
+    let tree: PackageTree
+    let progress: PackageProgress
+    let window: TrustWindow = TrustWindow()
+    var changes: [NodeChange] = []
+    private var replacements: [(path: PackagePath, entry: IndexEntry?)] = []
+    private var renewed: [(entry: IndexEntry, status: FileStatus)] = []
+    private var pending: [(path: PackagePath, isDeep: Bool)] = []
+    private var visited: Set<PackagePath> = []
+
+    init(index: FolderIndex, root: Descriptor, tree: PackageTree, progress: PackageProgress) {
+        self.index = index
+        self.root = root
+        self.tree = tree
+        self.progress = progress
+    }
+
+    mutating func run(_ folders: Set<PackagePath>?) throws {
+        let isNewRoot = try !root.status().isSameItem(as: index.status(of: index.top))
+        // Parents come first, so that a folder that was replaced is met from above.
+        pending = folders == nil || isNewRoot ? [(.root, true)] : (folders ?? []).sorted(by: >).map { ($0, false) }
+        var replaced: Set<PackagePath> = []
+        while let (path, isDeep) = pending.popLast() {
+            try progress.checkCancellation()
+            guard !(path.ancestors + [path]).contains(where: replaced.contains), path.components.count < Limits.depth,
+                visited.insert(path).inserted
+            else { continue }
+            let known = replacements.count
+            try unless(\.isOutOfReach) { try compare(path, isDeep: isDeep) }
+            replaced.formUnion(replacements[known...].map(\.path))
+        }
+    }
+
+    private mutating func compare(_ path: PackagePath, isDeep: Bool) throws {
+        guard let entry = index.locked({ index.entry(at: path) }), entry.kind == .folder else { return }
+        let folder = try root.openFolder(at: path.components)
+        let status = try folder.status()
+        guard let children = try index.locked({ try index.load(entry, from: folder) }) else {
+            // It changed before it was ever listed, so nobody can say how.
+            return try replace(path, with: status)
+        }
+        let wasReplaced = index.locked { entry.status?.isSameItem(as: status) != true }
+        renewed.append((entry, status))
+        for name in Set(try folder.list().map(\.name)).union(children.keys) {
+            let (child, found) = (path.appending(name), try folder.status(of: name))
+            guard let old = children[name], let found, found.kind == old.kind else {
+                if children[name] != nil || found != nil { try replace(child, with: found) }
+                continue
+            }
+            if found.kind == .folder {
+                if isDeep || index.locked({ old.status?.isSameItem(as: found) != true }) {
+                    pending.append((child, true))
+                }
+            } else if try !isUnchanged(old, found: found, wasRelinked: wasReplaced) {
+                try replace(child, with: found)
+            }
+        }
+    }
+
+    private mutating func isUnchanged(_ entry: IndexEntry, found: FileStatus, wasRelinked: Bool) throws -> Bool {
+        let (isAccepted, known, digest) = index.locked {
+            (index.accepts(found, for: entry), entry.status, entry.digest)
+        }
+        if digest != nil, !isAccepted || !index.traits.hasStableInodes {
+            do {
+                _ = try index.openFile(entry, distrustingYouth: true, progress: progress)
+                return true
+            } catch PackageError.Code.changedOnDisk, PackageError.Code.permissionDenied {
+                return false
+            }
+        }
+        if isAccepted { return true }
+        // Another program's save links every file into a new folder, and deleting its spare takes a link away again.
+        // Both move the ctime and nothing else. A count from before the owner's own links tells nothing.
+        let isCountCurrent = index.locked { !entry.isExcused || !entry.window.covers(entry.seenAt) }
+        guard wasRelinked || (isCountCurrent && found.links != known?.links),
+            known?.stamp.matches(found.stamp, on: index.traits) == true
+        else { return false }
+        renewed.append((entry, found))
+        return true
+    }
+
+    private mutating func replace(_ path: PackagePath, with found: FileStatus?) throws {
+        let entry = found.map { IndexEntry(kind: $0.kind, window: window) }
+        if let entry, let found, let name = path.name {
+            entry.pin(found)
+            // The entry can find its item from here, though its folder does not list it yet.
+            index.locked { entry.place = .child(IndexEntry.Parent(entry: index.entry(at: path.parent)), name) }
+            if found.kind == .folder { try index.forEachUnchanged(below: entry, progress: progress) }
+        }
+        replacements.append((path, entry))
+        changes.append(NodeChange(path: path, old: try tree.node(atExactly: path), new: entry.map(index.node)))
+    }
+
+    func updateIndex() {
+        index.locked {
+            for (entry, status) in renewed { entry.pin(status) }
+            for (path, entry) in replacements {
+                guard let name = path.name, let parent = index.entry(at: path.parent) else { continue }
+                for (path, old) in parent.children?[name]?.subtree(at: path) ?? [] {
+                    old.formerPath = path
+                    old.place = .gone
+                }
+                parent.children?[name] = entry
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+/// The bytes of a file on disk, in the version that was opened.
+final class DiskFile: ContentSource {
+    let index: FolderIndex
+    let entry: IndexEntry
+
+    init(index: FolderIndex, entry: IndexEntry) {
+        self.index = index
+        self.entry = entry
+    }
+
+    /// Whether the file is a member of a package, as opposed to retired from one or only copied in.
+    var isLive: Bool { index.isPackage && index.locked { entry.path != nil } }
+
+    func size() throws -> Int64 { try index.status(of: entry).size }
+
+    func open() throws -> any ContentCursor { try Cursor(self) }
+
+    private var displayPath: String { index.locked { index.displayPath(of: entry) } }
+
+    /// The folder that is now at the place of the file's. Another program's save of several files replaces it.
+    private var folder: FileStatus? { index.locked { try? index.presentFolder(of: entry)?.status() } }
+
+    /// Checks the status after every read, so that no byte of a later version is handed out.
+    private final class Cursor: ContentCursor {
+        let source: DiskFile
+        let file: Descriptor
+        let opened: FileStatus
+        let folder: FileStatus?
+        var offset: Int64 = 0
+        /// Of all the bytes so far, or nil once some were passed over.
+        var digest: Digest? = Digest()
+        /// Another program linked or unlinked the file meanwhile, which could hide a write that kept the mtime.
+        var wasRelinked: Bool = false
+
+        init(_ source: DiskFile) throws {
+            self.source = source
+            (file, opened) = try source.index.openFile(source.entry)
+            folder = opened.size > Limits.chunk ? source.folder : nil
+        }
+
+        func read(into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
+            let part = UnsafeMutableRawBufferPointer(rebasing: buffer.prefix(Int(opened.size - offset)))
+            if part.isEmpty { return 0 }
+            return try attempt("read it", source.displayPath) {
+                guard try file.read(into: part, at: offset) == part.count else { throw changed }
+                digest?.add(UnsafeRawBufferPointer(part))
+                offset += Int64(part.count)
+                try check()
+                if offset == opened.size, let digest { try finish(digest.value) }
+                return part.count
+            }
+        }
+
+        func skip(_ count: Int64) {
+            guard count > 0 else { return }
+            offset += min(count, opened.size - offset)
+            digest = nil
+        }
+
+        func clone(into destination: Descriptor) throws -> Int64 {
+            guard offset == 0, opened.size > 0, try destination.clone(file) else { return 0 }
+            skip(opened.size)
+            try check()
+            return opened.size
+        }
+
+        func map() throws -> Data? {
+            try attempt("map it", source.displayPath) { try file.map(count: Int(opened.size)) }
+        }
+
+        private var changed: PackageError { .changedOnDisk(source.displayPath) }
+
+        private func check() throws {
+            let now = try file.status()
+            guard now.size == opened.size, now.modified == opened.modified else { throw changed }
+            if now.changed == opened.changed || wasRelinked { return }
+            if source.index.locked({ source.index.excuses(now.changed, of: source.entry) }) { return }
+            wasRelinked = now.links != opened.links || folder.map { source.folder?.isSameItem(as: $0) } == false
+            guard wasRelinked, digest != nil else { throw changed }
+        }
+
+        private func finish(_ digest: Int) throws {
+            if wasRelinked, try Digest.of(file) != digest { throw changed }
+            let known = source.index.locked {
+                source.entry.digest = source.entry.digest ?? digest
+                return source.entry.digest
+            }
+            guard known == digest else { throw changed }
+        }
+    }
+}

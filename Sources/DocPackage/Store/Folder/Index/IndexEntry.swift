@@ -1,0 +1,135 @@
+import Synchronization
+
+/// A stretch of time whose ctimes are accounted for: all up to an opening, or all up to the end of the owner's save.
+final class TrustWindow: Sendable {
+    private let end: Mutex<Timestamp>
+
+    /// A window that covers everything until it is closed.
+    init() { end = Mutex(.distantFuture) }
+
+    func covers(_ time: Timestamp) -> Bool { end.withLock { time <= $0 } }
+
+    func close(at time: Timestamp) { end.withLock { $0 = time } }
+
+    /// Closes the window, and returns once no later change of a file can fall into it.
+    ///
+    /// A server's clock may be ahead of ours, so `latest` is the newest ctime that the owner is known to have caused.
+    func closeNow(latest: Timestamp? = nil) {
+        let now = Timestamp.now
+        close(at: max(now, latest ?? now))
+        now.waitUntilPassed()
+    }
+}
+
+/// What is known of one item on disk: where it is now, and which version of it was opened.
+///
+/// The lock of its `FolderIndex` guards every property.
+final class IndexEntry: @unchecked Sendable {
+    enum Place {
+        case top
+        case child(Parent, FileName)
+        /// A save retired the file, and it is still in that save's stage.
+        case retired(Stage, [FileName])
+        case kept(KeptFile)
+        case gone
+    }
+
+    /// Folders own their entries, so the way up is weak.
+    struct Parent {
+        weak var entry: IndexEntry?
+    }
+
+    let kind: FileStatus.Kind
+    var place: Place
+    /// The path that the item had when it left the package, for errors.
+    var formerPath: PackagePath?
+    /// The inode that the listing gave, which pins the item before its first `stat`.
+    let listedInode: UInt64?
+    private(set) var status: FileStatus?
+    private(set) var seenAt: Timestamp = Timestamp(seconds: 0)
+    /// Before the first `stat`, the ctimes that predate the opening. After `excuse`, those that the owner caused.
+    private(set) var window: TrustWindow
+    private(set) var isExcused: Bool = false
+    /// The stamp of the clone that stands in for the file.
+    var cloneStamp: FileStamp?
+    /// A hash of the bytes, once they have all been read or written.
+    var digest: Int?
+    /// A folder's entries, once it has been listed.
+    var children: [FileName: IndexEntry]?
+
+    init(kind: FileStatus.Kind, place: Place = .gone, listedInode: UInt64? = nil, window: TrustWindow) {
+        self.kind = kind
+        self.place = place
+        self.listedInode = listedInode
+        self.window = window
+    }
+
+    /// Takes `status` as that of the version that was opened.
+    func pin(_ status: FileStatus) {
+        self.status = status
+        seenAt = .now
+    }
+
+    func excuse(during window: TrustWindow) {
+        self.window = window
+        isExcused = true
+    }
+
+    func adopt(_ child: IndexEntry, as name: FileName) {
+        child.place = .child(Parent(entry: self), name)
+        children?[name] = child
+    }
+
+    /// The path from the package's root, or nil for an item that is not in the package.
+    var path: PackagePath? {
+        var names: [FileName] = []
+        var entry: IndexEntry? = self
+        while case .child(let parent, let name) = entry?.place {
+            names.append(name)
+            entry = parent.entry
+        }
+        guard case .top = entry?.place else { return nil }
+        return PackagePath(components: names.reversed())
+    }
+
+    /// Whether the file is outside the package, where only this library touches it.
+    var isSheltered: Bool {
+        switch place {
+        case .retired, .kept: true
+        case .top, .child, .gone: false
+        }
+    }
+
+    /// This entry and the known ones below it, each folder before its items.
+    func subtree(at path: PackagePath) -> [(path: PackagePath, entry: IndexEntry)] {
+        var found = [(path: path, entry: self)]
+        var next = 0
+        while next < found.count {
+            let (path, entry) = found[next]
+            found += (entry.children ?? [:]).map { (path.appending($0.key), $0.value) }
+            next += 1
+        }
+        return found
+    }
+}
+
+/// A keyed hash of a stream of bytes. It never leaves the process.
+struct Digest {
+    private var hasher: Hasher = Hasher()
+
+    mutating func add(_ bytes: UnsafeRawBufferPointer) { hasher.combine(bytes: bytes) }
+
+    var value: Int { hasher.finalize() }
+
+    static func of(_ file: Descriptor, progress: PackageProgress = PackageProgress()) throws -> Int {
+        var (digest, offset) = (Digest(), Int64(0))
+        try withChunk { buffer in
+            while case let count = try file.read(into: buffer, at: offset), count > 0 {
+                digest.add(UnsafeRawBufferPointer(rebasing: buffer[..<count]))
+                offset += Int64(count)
+                try progress.checkCancellation()
+            }
+        }
+        return digest.value
+    }
+}

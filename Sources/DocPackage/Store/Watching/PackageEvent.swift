@@ -1,0 +1,88 @@
+/// Something that another program did to a package.
+public struct PackageEvent: Sendable, Equatable {
+    /// What happened. Later releases may add kinds.
+    public struct Kind: Hashable, Sendable, CustomStringConvertible {
+        /// The kind's name, as it is spelled in Swift.
+        public let description: String
+
+        /// Items in it changed.
+        public static let changed: Kind = Kind(description: "changed")
+        /// It was moved or renamed, or a folder above it was.
+        public static let moved: Kind = Kind(description: "moved")
+        /// It is gone.
+        public static let deleted: Kind = Kind(description: "deleted")
+        /// It is back after it was gone. The changes are those since then.
+        public static let restored: Kind = Kind(description: "restored")
+    }
+
+    /// What happened.
+    public let kind: Kind
+    /// Where the package is now, or was last.
+    public let url: URL
+    /// What changed in it, in the order of a walk.
+    public let changes: [PackageChange]
+}
+
+/// Where a package was last seen, from which the next look works out what has happened.
+struct LastKnownLocation: Sendable, Equatable {
+    var path: SystemPath?
+    var isDeleted: Bool = false
+
+    /// Refreshes the store, where `watcher` has seen activity or else everywhere.
+    mutating func update(from store: PackageStore, asking watcher: PackageWatcher?, progress: PackageProgress) throws
+        -> [PackageEvent]
+    {
+        let refresh = { [isDeleted] (folders: Set<PackagePath>?) -> [PackageChange]? in
+            do {
+                return try store.adoptChanges(in: isDeleted ? nil : folders, progress: progress).map(\.summary)
+            } catch PackageError.Code.notFound {
+                return nil
+            }
+        }
+        let changes = try watcher.map { try $0.look(refresh) } ?? refresh(nil)
+        let old = self
+        self = LastKnownLocation(path: store.path, isDeleted: changes == nil)
+        let event = { (kind: PackageEvent.Kind, changes: [PackageChange]) in
+            [PackageEvent(kind: kind, url: store.url, changes: changes)]
+        }
+        guard let changes else { return old.isDeleted ? [] : event(.deleted, []) }
+        if old.isDeleted { return event(.restored, changes) }
+        return (old.path == path ? [] : event(.moved, [])) + (changes.isEmpty ? [] : event(.changed, changes))
+    }
+}
+
+extension PackageStore {
+    /// What other programs do to the package at `url`, from the moment that this returns until the stream is dropped.
+    ///
+    /// It follows the package through saves, moves, and a deletion and return. Starting costs one `stat` for each item.
+    public static func watch(_ url: URL, options: Options = Options()) async throws -> AsyncStream<PackageEvent> {
+        let store = try await open(url, options: options)
+        try await runBlocking { _ = try store.adoptChanges(in: nil, progress: PackageProgress()) }
+        let (stream, continuation) = AsyncStream<PackageEvent>.makeStream()
+        let task = Task { [watcher = PackageWatcher(store), start = LastKnownLocation(path: store.path)] in
+            var location = start
+            for await _ in watcher.signals {
+                // The watcher signals again for what could not be read.
+                let result = try? await runBlocking { [location] in
+                    var seen = location
+                    return (
+                        events: try seen.update(from: store, asking: watcher, progress: PackageProgress()), seen: seen
+                    )
+                }
+                location = result?.seen ?? location
+                for event in result?.events ?? [] { continuation.yield(event) }
+            }
+        }
+        continuation.onTermination = { _ in task.cancel() }
+        return stream
+    }
+
+    /// Whether permissions and the disk allow a save. It blocks.
+    var isWritable: Bool {
+        guard let item = try? path.openFile(), let status = try? item.status(),
+            (try? path.parent.openForSearch().isWritable()) == true
+        else { return false }
+        return status.kind == .folder
+            ? (try? item.isWritable()) == true : status.permissions & 0o222 != 0 || FileOwner.currentUser == 0
+    }
+}

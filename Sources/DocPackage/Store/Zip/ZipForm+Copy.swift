@@ -1,0 +1,60 @@
+import Synchronization
+
+extension PackageForm {
+    /// The layout for a copy of this package at `destination`, or nil for a folder. A zip with an extension of its
+    /// own, such as `.sketch`, stays a zip under that extension.
+    func zipLayout(forCopyAt destination: Destination) -> ZipLayout? {
+        let parts = { (path: SystemPath) in path.name.bytes.split(separator: UInt8(ascii: ".")).dropFirst() }
+        guard destination.zipLayout == nil, let zip = self as? ZipForm, let ending = parts(path).last,
+            ending == parts(destination.path).last
+        else { return destination.zipLayout }
+        return zip.layout(forCopyNamed: destination.path.name)
+    }
+}
+
+/// The user's extended attributes on a zip document's file, which hold its tags. They stand for those of the package's
+/// own folder, so that a copy in either form keeps them.
+final class ZipTags: Sendable {
+    private final class Root: AttributeSource {
+        let entry: (any AttributeSource)?
+        let tags: ZipTags
+
+        init(_ entry: (any AttributeSource)?, tags: ZipTags) { (self.entry, self.tags) = (entry, tags) }
+
+        func attributes() throws -> Attributes { try entry?.attributes() ?? Attributes() }
+        func extendedAttributes() throws -> ExtendedAttributes { try tags.read() }
+        func detach() {}
+    }
+
+    /// The latest version, so that a tree keeps no older one open.
+    private let file: Mutex<ArchiveFile>
+
+    init(of file: ArchiveFile) { self.file = Mutex(file) }
+
+    func follow(_ next: ArchiveFile) { file.withLock { $0 = next } }
+
+    /// Makes these the attributes of the root of a tree that was read from the zip.
+    func attach(to tree: inout PackageTree) {
+        tree.root = PackageNode(tree.root.payload, origin: Root(tree.root.origin, tags: self))
+    }
+
+    private func read() throws -> ExtendedAttributes {
+        let file = file.withLock { $0 }
+        return try attempt("read its tags", file.name) { Self.users(in: try file.descriptor.extendedAttributes()) }
+    }
+
+    private static func users(in attributes: ExtendedAttributes) -> ExtendedAttributes {
+        attributes.filter { $0.key.bytes.starts(with: "user.".utf8) }
+    }
+
+    /// Gives a new zip those of the tree that it is made of, and returns a notice where its file system refuses.
+    static func copy(from tree: PackageTree, to file: Descriptor, named name: String) throws -> [PackageNotice] {
+        var lost = NoticeList()
+        let attributes = users(in: (try? tree.root.origin?.extendedAttributes()) ?? [:])
+        for (key, value) in attributes.sorted(by: { $0.key < $1.key }) {
+            let isKept = try unless(\.isRefusal) { try file.setExtendedAttribute(key, to: value) } != nil
+            if !isKept { lost.add(key.description) }
+        }
+        return lost.notices(.attributesLost, path: name, "its file system cannot hold these tags or attributes")
+    }
+}
