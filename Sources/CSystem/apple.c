@@ -60,7 +60,7 @@ int dp_file_system(int descriptor, dp_traits *traits) {
     struct statfs found;
     if (fstatfs(descriptor, &found)) return -1;
     bool native = !strcmp(found.f_fstypename, "apfs") || !strcmp(found.f_fstypename, "hfs");
-    *traits = (dp_traits){.stable_inodes = native, .syncs_whole = false};
+    *traits = (dp_traits){.stable_inodes = native, .local = native};
     return 0;
 }
 

@@ -95,16 +95,16 @@ int dp_file_system(int descriptor, dp_traits *traits) {
     case 0xF2F52010: // F2FS
     case 0x2FC12FC1: // ZFS
     case 0x01021994: // tmpfs
-        *traits = (dp_traits){.stable_inodes = true, .syncs_whole = true};
+        *traits = (dp_traits){.stable_inodes = true, .local = true, .syncs_whole = true};
         break;
     case 0x6969: // NFS
-        *traits = (dp_traits){.stable_inodes = true, .syncs_whole = false};
+        *traits = (dp_traits){.stable_inodes = true};
         break;
-    case 0x794C7630: // overlayfs
-        *traits = (dp_traits){.stable_inodes = false, .syncs_whole = true};
+    case 0x794C7630: // overlayfs, whose syncfs succeeds although the upper layer failed to write
+        *traits = (dp_traits){.local = true};
         break;
     default:
-        *traits = (dp_traits){.stable_inodes = false, .syncs_whole = false};
+        *traits = (dp_traits){0};
     }
     traits->syncs_whole &= syncfs_reports_errors();
     return 0;

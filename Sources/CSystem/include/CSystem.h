@@ -34,6 +34,8 @@ typedef struct {
 typedef struct {
     /// An inode number names the same file for as long as the file lasts.
     bool stable_inodes;
+    /// Only this machine's kernel changes its files.
+    bool local;
     /// dp_sync_file_system reaches the device, and reports a write that failed.
     bool syncs_whole;
 } dp_traits;

@@ -30,7 +30,8 @@ final class Descriptor: Sendable {
     func traits() throws -> FileSystemTraits {
         var found = dp_traits()
         try call(.status).run { dp_file_system(raw, &found) }
-        return FileSystemTraits(hasStableInodes: found.stable_inodes, syncsWhole: found.syncs_whole)
+        return FileSystemTraits(
+            hasStableInodes: found.stable_inodes, isLocal: found.local, syncsWhole: found.syncs_whole)
     }
 
     /// Where the item is now, whatever was renamed since it was opened. Check the answer: it may be deleted.

@@ -82,6 +82,8 @@ struct FileStamp: Equatable, Sendable {
 struct FileSystemTraits: Sendable {
     /// An inode number names the same file for as long as the file lasts. FAT and FUSE make them up on demand.
     let hasStableInodes: Bool
-    /// One `syncfs` reaches the device.
+    /// Only this machine's kernel changes its files, so it hears of each change and stamps it by its own clock.
+    let isLocal: Bool
+    /// One `syncfs` reaches the device, and reports a write that failed.
     let syncsWhole: Bool
 }

@@ -140,6 +140,17 @@ private let isRoot = geteuid() == 0
                 """)
     }
 
+    @Test func manyFilesOnAnOverlayAreSyncedOneByOne() throws {
+        try scratch.write(Dictionary(uniqueKeysWithValues: (0..<40).map { ("\($0)", "x") }), in: "source")
+        let output = try inNamespace(
+            """
+            mkdir lower upper work top && mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none top
+            mkdir top/Doc && strace -f -y -o calls -e trace=fsync,syncfs docpkg edit top/Doc --put d source --no-history
+            grep -c 'fsync(.*/new/[0-9]' calls; grep -c syncfs calls || true
+            """)
+        #expect(output == "40\n0\n")
+    }
+
     @Test(.enabled(if: access("/dev/loop-control", W_OK) == 0), arguments: ["xfs", "btrfs"])
     func aCopyIsAClone(system: String) throws {
         let output = try inNamespace(

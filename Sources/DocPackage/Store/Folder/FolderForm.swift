@@ -45,7 +45,7 @@ final class FolderForm: PackageForm {
 
     func closeWindow() {
         saving?.closeNow(
-            latest: index.traits.syncsWhole ? nil : try? path.parent.openForSearch().status().changed)
+            latest: index.traits.isLocal ? nil : try? path.parent.openForSearch().status().changed)
         saving = nil
     }
 

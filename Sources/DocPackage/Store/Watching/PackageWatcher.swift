@@ -168,7 +168,7 @@ final class PackageWatcher: @unchecked Sendable {
         if startsAfresh { watches = [:] }
         let parent = try? path.parent.openFolder()
         // On a network or in FUSE, the kernel hears only of this machine's own changes.
-        isPolling = (try? parent?.traits())?.syncsWhole != true
+        isPolling = (try? parent?.traits())?.isLocal != true
         parentWatch = parent.flatMap(add)
         let current = watch(below: .root)
         if watches.count > 3 * current.count { watches = watches.filter { current.contains($0.key) } }
