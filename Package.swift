@@ -9,7 +9,7 @@ let package = Package(
         .executable(name: "docpkg", targets: ["docpkg"]),
     ],
     targets: [
-        .target(name: "CSystem"),
+        .target(name: "CSystem", linkerSettings: [.linkedLibrary("nettle", .when(platforms: [.linux]))]),
         .target(name: "CText", linkerSettings: [.linkedLibrary("iconv", .when(platforms: [.macOS, .iOS]))]),
         .systemLibrary(
             name: "CArchive", pkgConfig: "libarchive", providers: [.apt(["libarchive-dev"]), .brew(["libarchive"])]),

@@ -19,6 +19,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "CHash.h"
+#include "CIsolation.h"
+
 typedef struct {
     int64_t seconds;
     int32_t nanoseconds;

@@ -46,7 +46,9 @@ extension Descriptor {
     }
 
     /// Opens to read. It does not wait where a FIFO has taken the file's place, so check the kind.
-    func openFile(_ name: FileName) throws -> Descriptor { try open(name, O_RDONLY | O_NONBLOCK) }
+    func openFile(_ name: FileName) throws -> Descriptor {
+        try .openSparingLocks(name, in: raw, flags: O_NOFOLLOW, as: call(.open, name))
+    }
 
     func openFileToAppend(_ name: FileName) throws -> Descriptor { try open(name, O_WRONLY | O_APPEND) }
 

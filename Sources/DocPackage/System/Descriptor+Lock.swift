@@ -28,7 +28,4 @@ extension Descriptor {
         }
         return true
     }
-
-    /// Closing is not enough where a child process, between its fork and its exec, shares the descriptor.
-    func unlock() { flock(raw, LOCK_UN) }
 }

@@ -6,8 +6,14 @@ final class Descriptor: Sendable {
     private static let longestTransfer: Int = 1 << 30
 
     let raw: Int32
+    /// Set for a file that may be a database. It is open under the number `raw` on that thread, where `call` leads. On
+    /// other threads `raw` is a handle on the same file, which serves for its status and cannot be read.
+    private let thread: IsolatedThread?
 
-    init(owning raw: Int32) { self.raw = raw }
+    init(owning raw: Int32, on thread: IsolatedThread? = nil) {
+        self.raw = raw
+        self.thread = thread
+    }
 
     /// Another descriptor for what the caller has open. The two share a position.
     convenience init(duplicating raw: Int32) throws {
@@ -15,15 +21,19 @@ final class Descriptor: Sendable {
     }
 
     // Whatever must last has been synced by now, so an error from `close` has nothing to add.
-    deinit { close(raw) }
+    deinit {
+        thread?.run { [raw] in dp_isolated_close(raw) }
+        thread?.giveBack()
+        close(raw)
+    }
 
     func call(_ kind: SystemCall.Kind, _ name: FileName? = nil) -> SystemCall {
-        SystemCall(kind: kind, descriptor: raw, name: name)
+        SystemCall(kind: kind, descriptor: raw, name: name, thread: thread)
     }
 
     func status() throws -> FileStatus {
         var found = dp_status()
-        try call(.status).run { dp_stat(raw, "", &found) }
+        try SystemCall(kind: .status, descriptor: raw).run { dp_stat(raw, "", &found) }
         return FileStatus(found)
     }
 
@@ -92,9 +102,9 @@ final class Descriptor: Sendable {
     func clone(_ source: Descriptor) throws -> Bool {
         // EBADF is also how a file system says that it has no clones, and ETXTBSY how it refuses a swap file.
         let isImpossible: (SystemError) -> Bool = { $0.isRefusal || $0.code == EBADF || $0.code == ETXTBSY }
-        guard try unless(isImpossible, { try call(.clone).run { dp_clone(source.raw, raw) } }) != nil else {
-            return false
-        }
+        let cloning = SystemCall(kind: .clone, descriptor: raw, thread: source.thread)
+        let clone = source.thread == nil ? dp_clone : dp_isolated_clone
+        guard try unless(isImpossible, { try cloning.run { clone(source.raw, raw) } }) != nil else { return false }
         try call(.clone).run { lseek(raw, 0, SEEK_END) }
         return true
     }
@@ -111,6 +121,9 @@ final class Descriptor: Sendable {
         guard let address else { return Data() }
         return Data(bytesNoCopy: address, count: count, deallocator: .custom { munmap($0, $1) })
     }
+
+    /// Lets go of the `flock`. Closing is not enough where a child, between its fork and its exec, shares the descriptor.
+    func unlock() { _ = thread?.run { flock(raw, LOCK_UN) } ?? flock(raw, LOCK_UN) }
 
     // MARK: Durability
 

@@ -15,6 +15,8 @@ struct SystemCall: Sendable {
     var name: FileName?
     /// Where a rename or a link leads.
     var destination: (folder: Int32, name: FileName)?
+    /// Where the call is made, if not on the caller's thread.
+    var thread: IsolatedThread?
 
     /// Tests set this to watch the real calls of the current task, and to fail some of them.
     @TaskLocal static var interceptor: (any CallInterceptor)?
@@ -33,7 +35,8 @@ struct SystemCall: Sendable {
             if case .fail(let injected) = verdict {
                 code = injected
             } else {
-                let result = body(verdict == .shorten ? (count + 1) / 2 : count)
+                let count = verdict == .shorten ? (count + 1) / 2 : count
+                let result = thread?.run { body(count) } ?? body(count)
                 if result >= 0 { return result }
                 code = dp_errno()
             }

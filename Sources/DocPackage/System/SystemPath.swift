@@ -52,7 +52,10 @@ struct SystemPath: Hashable, Sendable, CustomStringConvertible {
     func openForSearch() throws -> Descriptor { try open(dp_search_flags()) }
 
     /// Opens to read. It does not wait for the writer of a FIFO.
-    func openFile() throws -> Descriptor { try open(O_RDONLY | O_NONBLOCK) }
+    func openFile() throws -> Descriptor {
+        let path = FileName(bytes: bytes)
+        return try .openSparingLocks(path, in: AT_FDCWD, flags: 0, as: SystemCall(kind: .open, name: path))
+    }
 
     private func open(_ flags: Int32) throws -> Descriptor {
         let call = SystemCall(kind: .open, name: FileName(bytes: bytes))

@@ -27,9 +27,12 @@ public struct FileContent: Sendable {
     /// `name` stands for the stream in errors.
     public init(readingDescriptor descriptor: Int32, name: String, progress: PackageProgress = PackageProgress()) throws
     {
-        let spool = try attempt("read it", name) {
-            try Descriptor(duplicating: descriptor).spooled(name: name, progress: progress)
-        }
+        let stream = try attempt("read it", name) { try Descriptor(duplicating: descriptor) }
+        try self.init(spooling: stream, name: name, progress: progress)
+    }
+
+    init(spooling stream: Descriptor, name: String, progress: PackageProgress) throws {
+        let spool = try attempt("read it", name) { try stream.spooled(name: name, progress: progress) }
         self.init(source: SpoolSource(spool, range: 0..<(try attempt("read it", name) { try spool.status().size })))
     }
 

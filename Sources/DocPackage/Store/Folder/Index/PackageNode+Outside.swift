@@ -12,7 +12,7 @@ extension PackageNode {
             // Files such as those of /proc claim to be empty, and a deleted one can be open but has no path.
             guard status.kind == .folder || (status.kind == .file && status.size > 0 && status.links > 0) else {
                 guard status.kind != .other else { throw PackageError.notAFile(.root, .special).at(given.description) }
-                let content = try FileContent(readingDescriptor: file.raw, name: given.description, progress: progress)
+                let content = try FileContent(spooling: file, name: given.description, progress: progress)
                 return .file(try content.size() == 0 ? FileContent() : content)
             }
             let path = try given.resolved()

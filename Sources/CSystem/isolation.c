@@ -1,0 +1,172 @@
+#define _GNU_SOURCE
+#include "CSystem.h"
+
+#include <pthread.h>
+#include <signal.h>
+
+#ifdef __linux__
+#include <sys/syscall.h>
+
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+#define UNSHARE_TABLE 2
+
+// Thread Sanitizer takes one number for one descriptor in all threads, so it must not see these two.
+static int open_unseen(int folder, const char *name, int flags) {
+    return (int)syscall(SYS_openat, folder, name, flags | O_CLOEXEC | O_NOCTTY | O_LARGEFILE, 0);
+}
+
+void dp_isolated_close(int descriptor) {
+    int cause = errno;
+    syscall(SYS_close, descriptor);
+    errno = cause;
+}
+
+// On any thread, /proc/self shows the table of the rest of the process.
+static int open_shared(int descriptor, int flags) {
+    char link[40];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+    return open_unseen(AT_FDCWD, link, flags);
+}
+
+static bool leave_shared_table(void) {
+    return !access("/proc/self/fd", X_OK) && !syscall(SYS_close_range, 0U, ~0U, UNSHARE_TABLE);
+}
+
+int dp_open_handle(int folder, const char *name, int flags) { return dp_open(folder, name, flags | O_PATH, 0); }
+
+int dp_isolated_open(int handle, int flags) {
+    int opened = open_shared(handle, flags);
+    // The holder of a lease has been asked to give it back, and a blocking open waits for that.
+    if (opened < 0 && errno == EWOULDBLOCK) opened = open_shared(handle, flags & ~O_NONBLOCK);
+    if (opened < 0 || opened == handle) return opened;
+    int moved = (int)syscall(SYS_dup3, opened, handle, O_CLOEXEC);
+    dp_isolated_close(opened);
+    return moved;
+}
+
+int dp_isolated_clone(int source, int destination) {
+    int writer = open_shared(destination, O_WRONLY);
+    if (writer < 0) return -1;
+    int result = dp_clone(source, writer);
+    dp_isolated_close(writer);
+    return result;
+}
+
+#define GET_LOCK F_OFD_GETLK
+#else
+static int open_unseen(int folder, const char *name, int flags) { return openat(folder, name, flags | O_CLOEXEC); }
+static bool leave_shared_table(void) { return false; }
+
+static int unsupported(void) {
+    errno = ENOTSUP;
+    return -1;
+}
+
+void dp_isolated_close(int descriptor) {
+    int cause = errno;
+    close(descriptor);
+    errno = cause;
+}
+
+int dp_open_handle(int folder, const char *name, int flags) { return unsupported(); }
+int dp_isolated_open(int handle, int flags) { return unsupported(); }
+int dp_isolated_clone(int source, int destination) { return unsupported(); }
+
+#define GET_LOCK F_GETLK
+#endif
+
+void dp_set_errno(int code) { errno = code; }
+
+struct dp_thread {
+    pthread_t id;
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    /// Set by the caller, and cleared by the thread once it has returned.
+    void (*job)(void *);
+    void *context;
+    bool ends;
+};
+
+static void *serve(void *argument) {
+    dp_thread *thread = argument;
+    pthread_mutex_lock(&thread->mutex);
+    while (!thread->ends) {
+        while (!thread->job) pthread_cond_wait(&thread->changed, &thread->mutex);
+        thread->job(thread->context);
+        thread->job = NULL;
+        pthread_mutex_unlock(&thread->mutex);
+        pthread_cond_signal(&thread->changed);
+        pthread_mutex_lock(&thread->mutex);
+    }
+    pthread_mutex_unlock(&thread->mutex);
+    return NULL;
+}
+
+void dp_thread_run(dp_thread *thread, void (*job)(void *), void *context) {
+    pthread_mutex_lock(&thread->mutex);
+    thread->job = job;
+    thread->context = context;
+    pthread_mutex_unlock(&thread->mutex);
+    pthread_cond_signal(&thread->changed);
+    pthread_mutex_lock(&thread->mutex);
+    while (thread->job) pthread_cond_wait(&thread->changed, &thread->mutex);
+    pthread_mutex_unlock(&thread->mutex);
+}
+
+static void isolate(void *succeeded) { *(bool *)succeeded = leave_shared_table(); }
+static void end(void *thread) { ((dp_thread *)thread)->ends = true; }
+
+dp_thread *dp_thread_start(void) {
+    dp_thread *thread = calloc(1, sizeof *thread);
+    if (!thread) return NULL;
+    pthread_mutex_init(&thread->mutex, NULL);
+    pthread_cond_init(&thread->changed, NULL);
+    // A signal's handler would not find its descriptors on this thread.
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(&thread->id, NULL, serve, thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (failure) {
+        free(thread);
+        errno = ENOMEM;
+        return NULL;
+    }
+    bool isolated = false;
+    dp_thread_run(thread, isolate, &isolated);
+    if (isolated) return thread;
+    dp_thread_stop(thread);
+    errno = ENOTSUP;
+    return NULL;
+}
+
+void dp_thread_stop(dp_thread *thread) {
+    dp_thread_run(thread, end, thread);
+    pthread_join(thread->id, NULL);
+    pthread_cond_destroy(&thread->changed);
+    pthread_mutex_destroy(&thread->mutex);
+    free(thread);
+}
+
+int dp_use_of_descriptor(int descriptor, bool may_be_database) {
+    static const char header[16] = "SQLite format 3";
+    char start[sizeof header];
+    ssize_t length = may_be_database ? pread(descriptor, start, sizeof start, 0) : 0;
+    if (length < 0 && errno != EISDIR && errno != ESPIPE) return -1;
+    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    // A file system without locks refuses the question.
+    bool locked = !fcntl(descriptor, GET_LOCK, &lock) && lock.l_type != F_UNLCK;
+    bool database = length == sizeof header && !memcmp(start, header, sizeof header);
+    return (database ? DP_USE_DATABASE : 0) | (locked ? DP_USE_RECORD_LOCK : 0);
+}
+
+int dp_use_of_file(int folder, const char *name, bool may_be_database) {
+    int file = open_unseen(folder, name, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+    if (file < 0) return errno == EWOULDBLOCK ? DP_USE_WHOLE_LOCK : -1;
+    int use = dp_use_of_descriptor(file, may_be_database);
+    if (use >= 0 && flock(file, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK) use |= DP_USE_WHOLE_LOCK;
+    dp_isolated_close(file);
+    return use;
+}

@@ -1,0 +1,90 @@
+import CSystem
+
+/// What can be told of other programs' use of a file.
+struct FileUse: Equatable, Sendable {
+    /// It starts with SQLite's header.
+    let isDatabase: Bool
+    /// Some process, this one included, has a POSIX lock, an exclusive `flock` or a write lease on it.
+    let isLocked: Bool
+
+    /// A database consists of whole pages, so few files need be opened to find one.
+    static func isDatabaseSize(_ size: Int64) -> Bool { size % 512 == 0 }
+}
+
+/// A file that SQLite keeps beside a database, under the database's name with this ending.
+enum Sidecar: String, CaseIterable, Sendable {
+    case journal = "-journal"
+    case writeAheadLog = "-wal"
+    case sharedMemory = "-shm"
+}
+
+extension FileName {
+    /// The name of the database that a sidecar of this name would belong to.
+    var databaseOfSidecar: FileName? {
+        Sidecar.allCases.first(where: hasSuffix).map { FileName(bytes: bytes.dropLast($0.rawValue.utf8.count)) }
+    }
+
+    func appending(_ sidecar: Sidecar) -> FileName { FileName(bytes: bytes + sidecar.rawValue.utf8) }
+
+    func hasSuffix(_ sidecar: Sidecar) -> Bool {
+        let ending = sidecar.rawValue.utf8
+        return bytes.count > ending.count && bytes.suffix(ending.count).elementsEqual(ending)
+    }
+}
+
+/// Questions about the regular files of this folder. They drop none of this process's locks.
+extension Descriptor {
+    /// The use of each file, at the cost of opening it. One that is gone or unreadable has none.
+    func uses(of files: [(name: FileName, size: Int64)]) throws -> [FileUse] {
+        if files.isEmpty { return [] }
+        let thread = try IsolatedThread.take()
+        defer { thread?.giveBack() }
+        var uses: [FileUse] = []
+        try SystemCall(kind: .open, descriptor: raw, thread: thread).run { () -> Int32 in
+            guard thread == nil || dp_isolated_open(raw, dp_search_flags()) >= 0 else { return -1 }
+            defer { if thread != nil { dp_isolated_close(raw) } }
+            for (name, size) in files.dropFirst(uses.count) {
+                let (found, code) = name.bytes.withCString {
+                    (dp_use_of_file(raw, $0, FileUse.isDatabaseSize(size)), dp_errno())
+                }
+                guard found >= 0 || SystemError(code: code).isOutOfReach || code == ENXIO else {
+                    dp_set_errno(code)
+                    return -1
+                }
+                let flags = max(found, 0)
+                uses.append(FileUse(isDatabase: flags & DP_USE_DATABASE != 0, isLocked: flags & ~DP_USE_DATABASE != 0))
+            }
+            return 0
+        }
+        return uses
+    }
+
+    /// Whether `name` is a SQLite database that a program has open, or left in the middle of its work.
+    ///
+    /// A connection in rollback mode holds no lock and has no sidecar between its transactions, so it cannot be seen.
+    func isDatabaseInUse(_ name: FileName, status: FileStatus) throws -> Bool {
+        guard status.kind == .file, FileUse.isDatabaseSize(status.size) else { return false }
+        // A database stays empty until its first transaction has ended, and only its sidecars tell it from other files.
+        if status.size == 0, try Sidecar.allCases.allSatisfy({ try self.status(of: $0, beside: name) == nil }) {
+            return false
+        }
+        guard let use = try uses(of: [(name, status.size)]).first, use.isDatabase || status.size == 0 else {
+            return false
+        }
+        return try use.isLocked || self.status(of: .writeAheadLog, beside: name) != nil
+            || self.status(of: .sharedMemory, beside: name) != nil || hasHotJournal(beside: name)
+    }
+
+    /// The status of a sidecar, or nil where there is no such file.
+    func status(of sidecar: Sidecar, beside database: FileName) throws -> FileStatus? {
+        let found = try unless({ $0.code == ENAMETOOLONG }, { try status(of: database.appending(sidecar)) })
+        return found??.kind == .file ? found ?? nil : nil
+    }
+
+    /// SQLite ends a transaction by deleting its journal, by emptying it or by zeroing its header.
+    private func hasHotJournal(beside database: FileName) throws -> Bool {
+        guard try status(of: .journal, beside: database)?.size ?? 0 > 0 else { return false }
+        // One that has just gone or that cannot be read may be at work.
+        return try unless(\.isOutOfReach) { try openFile(database.appending(.journal)).read(1, at: 0) } != [0]
+    }
+}

@@ -1,0 +1,102 @@
+import Foundation
+import Testing
+
+@testable import DocPackage
+
+struct FileUseTests {
+    let scratch: Scratch
+    let folder: Descriptor
+
+    init() throws {
+        scratch = try Scratch()
+        folder = try SystemPath(scratch.url(".")).openFolder()
+    }
+
+    private func isInUse(_ name: FileName) throws -> Bool {
+        try folder.isDatabaseInUse(name, status: try #require(try folder.status(of: name)))
+    }
+
+    @Test func readingADatabaseLeavesThisProcessItsLocks() throws {
+        let database = try scratch.openDatabase("Doc/x.db")
+        let tree = try scratch.open().tree
+        for name in ["x.db", "x.db-shm", "x.db-wal"] {
+            let node = try #require(try tree.node(atExactly: PackagePath(name)))
+            #expect(try node.content?.data() == node.content?.mappedData())
+            _ = try node.origin?.extendedAttributes()
+            _ = try SystemPath(scratch.url("Doc/\(name)")).openFile()
+            _ = try folder.openFolder("Doc").uses(of: [(FileName(name), 0)])
+        }
+        #expect(try tree.data(at: "x.db").starts(with: "SQLite format 3".utf8))
+        #expect(try scratch.isLocked("Doc/x.db") && scratch.isLocked("Doc/x.db-shm"))
+        // A client that finds no lock deletes the log when it closes, and with it every later row.
+        #expect(try scratch.rows(in: "Doc/x.db") == ["1"])
+        try database.run("insert into t values(2)")
+        #expect(try scratch.rows(in: "Doc/x.db") == ["1", "2"])
+    }
+
+    @Test(arguments: ["", "create table old(x)"])
+    func aDatabaseThatIsLockedAfterItWasOpenedKeepsThatLock(statements: String) throws {
+        let database = try Connection(scratch.url("x.db"), statements)
+        var file: Descriptor? = try folder.openFile("x.db")
+        try database.run("begin; create table t(x)")
+        #expect(try file?.status().kind == .file)
+        file = nil
+        #expect(try scratch.isLocked("x.db"))
+        database.close()
+        #expect(try scratch.openDescriptors() == [scratch.path])
+    }
+
+    @Test func aFailedCallOnADatabaseReportsItsOwnError() throws {
+        try scratch.shell("sqlite3 x.db 'create table t(x)'")
+        #expect(throws: SystemError(code: EBADF)) { try folder.openFile("x.db").write([1]) }
+        #expect(throws: SystemError(code: EIO)) {
+            let file = try folder.openFile("x.db")
+            _ = try Interceptor { _, _ in .fail(EIO) }.run { try file.read(1, at: 0) }
+        }
+    }
+
+    @Test func databasesAndLocksAreToldApart() throws {
+        try scratch.shell("sqlite3 idle 'create table t(x)'; truncate -s 4096 plain; echo > flocked")
+        let (database, flocked) = (try scratch.openDatabase("open"), try folder.openFile("flocked"))
+        #expect(try flocked.tryLock(.exclusive))
+        let files: [(FileName, Int64)] = [("idle", 8192), ("open", 4096), ("plain", 4096), ("flocked", 1), ("gone", 0)]
+        let uses = try folder.uses(of: files)
+        #expect(uses.map(\.isDatabase) == [true, true, false, false, false])
+        #expect(uses.map(\.isLocked) == [false, true, false, true, false])
+        flocked.unlock()
+        database.close()
+    }
+
+    @Test(arguments: ["delete", "truncate", "persist", "memory"])
+    func aDatabaseWithAJournalIsInUseDuringATransaction(mode: String) throws {
+        let database = try Connection(scratch.url("x"), "pragma journal_mode=\(mode); create table t(x)")
+        #expect(try !isInUse("x"))
+        try database.run("begin; insert into t values(1)")
+        #expect(try isInUse("x"))
+        try database.run("commit")
+        #expect(try !isInUse("x"))
+    }
+
+    @Test func sidecarsTellOfADatabaseThatNobodyHasLocked() throws {
+        let long = String(repeating: "n", count: 255)
+        try scratch.shell(
+            """
+            sqlite3 hot 'create table t(x)'; cp hot logged; cp hot \(long); echo x > hot-journal
+            touch logged-wal new new-wal empty; echo x > text; touch text-wal
+            """)
+        #expect(try ["hot", "logged", "new"].allSatisfy(isInUse))
+        #expect(try !["empty", "text", FileName(long)].contains(where: isInUse))
+        let names: [FileName] = ["a.db-wal", "a-shm", "a-journal", "-wal", "a.db"]
+        #expect(names.map(\.databaseOfSidecar) == ["a.db", "a", "a", nil, nil])
+    }
+
+    @Test(arguments: [0, 3, 4096, Limits.chunk + 1])
+    func aFingerprintIsWhatSha256sumPrints(size: Int) throws {
+        let printed = try scratch.shell("head -c \(size) /dev/urandom > f; sha256sum f; echo more | cat f - > longer")
+        let fingerprint = try Fingerprint.of(folder.openFile("f"))
+        #expect(printed == "\(fingerprint.hexadecimal)  f\n")
+        #expect(try Fingerprint.of(folder.openFile("longer"), limit: Int64(size)) == fingerprint)
+        #expect(try Fingerprint.of(folder.openFile("longer")) != fingerprint)
+        #expect(Fingerprint(stored: fingerprint.bytes) == fingerprint)
+    }
+}
