@@ -51,6 +51,18 @@ public final class PackageDocument<Model: PackageModel> {
         stack = UndoStack(reading.model, format: reading.format, limit: options.undoLimit)
     }
 
+    /// The end of a tree or a store can delete files, which must not hold up the thread that lets go of the document.
+    deinit {
+        let (empty, format) = (Model(), _saved.format)
+        BackgroundRelease.replace(&_stack, with: UndoStack(empty, format: format, limit: options.undoLimit))
+        BackgroundRelease.replace(&_saved, with: Reading(unsaved: empty))
+        BackgroundRelease.replace(&checkpoint, with: empty)
+        BackgroundRelease.replace(&outside, with: OutsideChanges())
+        BackgroundRelease.replace(&draft, with: nil)
+        BackgroundRelease.replace(&watcher, with: nil)
+        BackgroundRelease.replace(&store, with: nil)
+    }
+
     /// An untitled document. It gets its place from ``save(as:replacing:progress:)``. Any model but the empty one
     /// counts as unsaved.
     public convenience init(_ model: Model = Model(), options: DocumentOptions = DocumentOptions()) {

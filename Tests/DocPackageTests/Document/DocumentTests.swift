@@ -176,6 +176,23 @@ import Testing
         #expect(try scratch.read("Mine/text.txt") == "new")
     }
 
+    @Test func droppingADocumentLeavesItsCleaningUpToAnotherThread() async throws {
+        let callsOnMain = Mutex<[String]>([])
+        let spy = Interceptor { call, _ in
+            callsOnMain.withLock { $0.append("\(call.kind) \(call.path)") }
+            return .proceed
+        }
+        var note: PackageDocument<Note>? = try await open()
+        note?.edit("Both") { ($0.text, $0.image) = ("new", nil) }
+        try await note?.save()
+        try await clock.advance(2, for: #require(note))
+        try #require(try scratch.names(in: "state/keep").count == 1)
+        let isAlive = { [weak note] in note != nil }
+        SystemCall.$interceptor.withValue(spy) { note = nil }
+        #expect(!isAlive() && callsOnMain.withLock { $0 } == [])
+        try await eventually { try scratch.names(in: "state/keep") == [] }
+    }
+
     // MARK: Autosave
 
     @Test func autosaveWaitsForQuietButNotForEver() async throws {
