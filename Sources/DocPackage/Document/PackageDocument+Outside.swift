@@ -99,10 +99,12 @@ extension PackageDocument {
     /// sides made it the same.
     private func adopt(_ theirs: Reading<Model>) {
         let foreign = saved.paths(changedIn: theirs.model)
-        let (changed, edited) = (PathSet(foreign), PathSet(saved.paths(changedIn: model) + conflicts))
+        let own = Set(saved.paths(changedIn: model) + conflicts)
+        let (changed, edited) = (PathSet(foreign), PathSet(own))
+        let meant = PathSet(foreign.filter { !$0.isClutter || own.contains($0) })
         // A file that the model does not know goes with its folder, where an edit removes or replaces that.
         let unknown = FieldFormat.tree.patches(from: saved.tree, to: theirs.tree, at: .root).map(\.path).filter {
-            !changed.overlaps($0)
+            !changed.overlaps($0) && !$0.isClutter
         }
         let holders = Set(unknown.flatMap(\.ancestors))
         let differing = saved.patches(from: model, to: theirs.model).filter {
@@ -111,7 +113,9 @@ extension PackageDocument {
         let healed = conflicts.filter {
             saved.damage[$0] != nil && theirs.damage[$0] == nil && !changed.overlaps($0) && outside.ancestors[$0] == nil
         }
-        let clashes = differing.map(\.path).filter(edited.overlaps)
+        let clashes = differing.map(\.path).filter {
+            edited.overlaps($0) && (meant.overlaps($0) || holders.contains($0))
+        }
         for path in clashes where !conflicts.contains(path) { outside.ancestors[path] = saved }
         let wasEdited = foreign.contains(where: edited.overlaps)
 

@@ -161,7 +161,7 @@ public struct UndoStack<Model: PackageModel>: Sendable {
                 if taken.isEmpty { continue }
                 rest.removeAll { touched.overlaps($0.path) }
                 self[keyPath: steps][index].patches.insert(contentsOf: taken, at: 0)
-                if isForeign { self[keyPath: steps][index].clashes += taken.map(\.path) }
+                if isForeign { self[keyPath: steps][index].clashes += taken.map(\.path).filter { !$0.isClutter } }
                 affected.append(direction * (distance + 1))
             }
         }

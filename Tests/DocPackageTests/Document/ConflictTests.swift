@@ -157,6 +157,30 @@ import Testing
         #expect(book.conflicts == ["chapters/1"])
     }
 
+    @Test(arguments: [".DS_Store", "Thumbs.db", "._text.md"], [false, true])
+    func clutterInARemovedItemIsNoConflict(name: String, byUndo: Bool) async throws {
+        let book = try await open()
+        book.model.chapters["1"] = Book.Chapter(text: "One")
+        try await book.save()
+        let tree = try await scratch.document(PackageTree.self)
+        try tree.edit("Write") { try $0.write("x", to: "other/file") }
+        try await tree.save()
+        if !byUndo {
+            book.model.chapters["1"] = nil
+            try tree.edit("Remove") { try $0.remove("other") }
+        }
+        try scratch.write(["Doc/chapters/1/\(name)": "x", "Doc/other/\(name)": "x"])
+        try await book.refresh()
+        try await tree.refresh()
+        if byUndo {
+            book.undo()
+            tree.undo()
+        }
+        try await book.close()
+        try await tree.close()
+        #expect(try scratch.names(in: "Doc/chapters") == [] && !scratch.names(in: "Doc").contains("other"))
+    }
+
     @Test(arguments: [false, true]) func aConflictInAPackageThatNeedsMigrationLosesNothing(merges: Bool) async throws {
         try scratch.write(["Doc/first.txt": "1\n2\n3\n"])
         let document = try await scratch.document(
