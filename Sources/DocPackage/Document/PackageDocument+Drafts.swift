@@ -51,7 +51,7 @@ extension PackageDocument {
             draft = writer
             try await runBlocking { [model, saved, conflicts, location, package = store?.path] in
                 try writer.write(
-                    model, over: saved, package: package, isWhole: location.isDeleted, conflicts: conflicts)
+                    model, over: saved.readable, package: package, isWhole: location.isDeleted, conflicts: conflicts)
             }
             return true
         } catch {

@@ -100,7 +100,13 @@ extension PackageDocument {
             // Most saves meet no other writer, so the package is looked through only once one has got in the way.
             var attempts = 0
             while true {
-                if attempts > 0 || location.isDeleted || !PackageNode.areIdentical(saved.tree.root, store.tree.root) {
+                // A save meets only changes of the files that it writes, and a format version concerns all of them.
+                let isSameFormat = try await runBlocking { [saved, model] in
+                    store.isUnchanged(at: try saved.versionFiles(governing: model))
+                }
+                if attempts > 0 || !isSameFormat || location.isDeleted
+                    || !PackageNode.areIdentical(saved.tree.root, store.tree.root)
+                {
                     try await catchUp(progress: progress)
                 }
                 if location.isDeleted, revivingDeleted {

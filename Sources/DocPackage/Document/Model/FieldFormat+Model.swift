@@ -11,13 +11,14 @@ extension FieldFormat where Value: PackageModel {
             kind: .folder,
             read: { node, previous, path, damage in
                 let (layout, tree) = (layout(), try Value.version?.migrated(node, at: path) ?? PackageTree(root: node))
-                let before = try previous.map {
+                // Nothing is known of an earlier item whose version could not be read.
+                let before = try? previous.map {
                     try Value.version?.migrated($0.node, at: path) ?? PackageTree(root: $0.node)
                 }
                 var model = Value()
                 for field in layout.fields {
-                    let old = try previous.map {
-                        (try before.flatMap { try layout.find(field.path, in: $0).node }, $0.value)
+                    let old = try before.flatMap { before in
+                        try previous.map { (try layout.find(field.path, in: before).node, $0.value) }
                     }
                     try field.read(
                         &model, layout.find(field.path, in: tree).node, old, path.appending(path: field.path), &damage)
@@ -37,7 +38,13 @@ extension FieldFormat where Value: PackageModel {
                 }
                 try Value.version?.stamp(&tree)
                 return tree.root
-            }, differences: differences, cost: { differences(Value(), $0, .root).reduce(0) { $0 + $1.cost } })
+            }, differences: differences, cost: { differences(Value(), $0, .root).reduce(0) { $0 + $1.cost } },
+            versionFiles: { path in
+                let nested = layout().fields.filter { $0.path.contains(path) }.flatMap { field in
+                    field.versionFiles(path.relative(to: field.path)).map(field.path.appending(path:))
+                }
+                return (Value.version.map { [$0.path] } ?? []) + nested
+            })
     }
 }
 

@@ -17,6 +17,8 @@ public struct FieldFormat<Value: Sendable>: Sendable {
     let differences: @Sendable (_ from: Value, _ to: Value, PackagePath) -> [Patch<Value>]
     /// About how many bytes a value holds.
     let cost: @Sendable (Value) -> Int
+    /// The files that record the format versions which apply to a path. Both are relative to the item.
+    var versionFiles: @Sendable (PackagePath) -> [PackagePath] = { _ in [] }
 
     /// Returns nil for an item that is damaged.
     func value(of node: PackageNode, previous: Stored<Value>?, at path: PackagePath, _ damage: inout Damage) throws

@@ -11,7 +11,7 @@ public struct ModelVersion: Sendable {
     public typealias Migration = @Sendable (_ tree: inout PackageTree, _ from: Int) throws -> Void
 
     private let current: Int
-    private let path: PackagePath
+    let path: PackagePath
     private let key: String?
     private let migrate: Migration
 

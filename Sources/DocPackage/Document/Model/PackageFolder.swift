@@ -82,7 +82,11 @@ extension FieldFormat {
             kind: .folder, read: { try folder.read($0, previous: $1, at: $2, &$3) },
             write: { try folder.write($0, over: $1, at: $2) },
             differences: { folder.patches(from: $0, to: $1, at: $2) },
-            cost: { $0.reduce(0) { $0 + format.cost($1.value) } })
+            cost: { $0.reduce(0) { $0 + format.cost($1.value) } },
+            versionFiles: { path in
+                let item = PackagePath(components: path.components.prefix(1))
+                return item.isRoot ? [] : format.versionFiles(path.relative(to: item)).map(item.appending(path:))
+            })
     }
 }
 

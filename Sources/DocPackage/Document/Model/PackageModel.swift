@@ -46,6 +46,7 @@ public struct PackageField<Model: Sendable>: Sendable {
     /// The item for the property, in place of the one that held it in `old`.
     let write: @Sendable (Model, _ over: PackageNode?, _ old: Model?, _ path: PackagePath) throws -> PackageNode?
     let patches: @Sendable (_ from: Model, _ to: Model, _ path: PackagePath) -> [Patch<Model>]
+    let versionFiles: @Sendable (PackagePath) -> [PackagePath]
 
     /// A property that is stored at `path` in the given format.
     public init<Value>(_ path: PackagePath, _ property: Property<Value>, as format: FieldFormat<Value>) {
@@ -64,6 +65,7 @@ public struct PackageField<Model: Sendable>: Sendable {
         set: @escaping @Sendable (inout Model, Value?) -> Void
     ) {
         self.path = path
+        versionFiles = format.versionFiles
         let stored = { @Sendable (node: PackageNode?, model: Model?) in
             node.flatMap { node in model.flatMap(get).map { Stored(node: node, value: $0) } }
         }

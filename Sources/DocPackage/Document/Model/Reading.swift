@@ -5,6 +5,8 @@ struct Reading<Model: PackageModel>: Sendable {
     let model: Model
     /// The model has its last good value, or its default, for each of these files.
     private(set) var damage: Damage = [:]
+    /// Where the package as a whole cannot be read, as under a newer format version, the last version that could.
+    private var lastReadable: (tree: PackageTree, damage: Damage)?
 
     /// A package that does not exist yet.
     init(unsaved model: Model) { self.init(format: .model, tree: PackageTree(), model: model) }
@@ -30,10 +32,30 @@ struct Reading<Model: PackageModel>: Sendable {
     /// Decodes another version of the package, in as far as it differs from this one.
     func reading(_ other: PackageTree) throws -> Reading {
         var found = Damage()
-        // Nothing of a version that could not be read at all is known.
-        let previous = damage[.root] == nil ? Stored(node: tree.root, value: model) : nil
-        let value = try format.value(of: other.root, previous: previous, at: .root, &found)
-        return try following(other, model: value ?? model, damage: found)
+        let base = readable
+        if let value = try format.value(
+            of: other.root, previous: Stored(node: base.tree.root, value: model), at: .root, &found)
+        {
+            return try base.following(other, model: value, damage: found)
+        }
+        var next = Reading(format: format, tree: other, model: model)
+        (next.damage, next.lastReadable) = (found, (base.tree, base.damage))
+        return next
+    }
+
+    /// The version that the model was read from. It is this one, unless the package as a whole is damaged.
+    var readable: Reading {
+        guard let lastReadable else { return self }
+        var last = Reading(format: format, tree: lastReadable.tree, model: model)
+        last.damage = lastReadable.damage
+        return last
+    }
+
+    /// The files that record the format version of the package, and of each nested model that `edited` changes.
+    func versionFiles(governing edited: Model) throws -> [PackagePath] {
+        try Set(([.root] + paths(changedIn: edited)).flatMap(format.versionFiles)).map {
+            try tree.findInAnyCase($0).path
+        }
     }
 
     /// The version after this one. A damaged file stays damaged for as long as it is the same file.
@@ -46,9 +68,11 @@ struct Reading<Model: PackageModel>: Sendable {
     }
 
     /// This package with `edited` in place of its model. Only the fields that differ are encoded, or all for a package
-    /// that `isNew`. A damaged file that is in the way moves to a free name.
+    /// that `isNew`. A damaged file that is in the way moves to a free name. Throws where the package as a whole is
+    /// damaged, because then nobody can say which of its files are the model's.
     func tree(holding edited: Model, isNew: Bool = false) throws -> PackageTree {
-        if isNew || damage[.root] != nil { return PackageTree(root: try format.write(edited, nil, .root)) }
+        if let error = damage[.root] { throw error }
+        if isNew { return PackageTree(root: try format.write(edited, nil, .root)) }
         var base = tree
         for path in damagedPaths(touchedBy: edited) {
             let spelled = try base.findInAnyCase(path).path
