@@ -2,11 +2,11 @@
 struct ArchiveFile: Sendable {
     let descriptor: Descriptor
     /// What stands for it in errors.
-    let name: String
+    let name: PackageError.Location
     /// As it was when it was opened.
     let status: FileStatus
 
-    init(_ descriptor: Descriptor, name: String) throws {
+    init(_ descriptor: Descriptor, name: PackageError.Location) throws {
         self.descriptor = descriptor
         self.name = name
         status = try attempt("read it", name) { try descriptor.status() }
@@ -50,17 +50,22 @@ struct ArchiveFile: Sendable {
     // MARK: Errors
 
     func damaged(_ reason: String) -> PackageError {
-        PackageError(.damaged, path: name, reason: reason, suggestion: "Get another copy of the archive")
+        PackageError(.damaged, at: name, reason: reason, suggestion: "Get another copy of the archive")
     }
 
     func refusal(_ code: PackageError.Code, _ reason: String, _ suggestion: String) -> PackageError {
-        PackageError(code, path: name, reason: reason, suggestion: suggestion)
+        PackageError(code, at: name, reason: reason, suggestion: suggestion)
     }
 
     var notAnArchive: PackageError {
-        refusal(.damaged, size == 0 ? "the file is empty" : "this is not a zip, tar or 7z archive", "Check the path")
+        PackageError(
+            .damaged, at: name, reason: size == 0 ? "the file is empty" : "this is not a zip, tar or 7z archive",
+            suggestion: "Check the path", underlying: NotAnArchive())
     }
 }
+
+/// The cause of a `damaged` error about a file that does not even begin or end as an archive does.
+struct NotAnArchive: Error {}
 
 /// A stream that cannot be decoded. Whoever knows the archive and the member turns it into a `PackageError`.
 struct DecodingFault: Error {

@@ -2,12 +2,12 @@
 final class ArchiveOutput {
     private let file: Descriptor
     private let writeback: Writeback?
-    private let name: String
+    private let name: PackageError.Location
     private var pending: [UInt8] = []
     private var written: Int64 = 0
 
     /// `name` stands for the file in errors. One that `willBeSynced` goes to the disk while the rest is being made.
-    init(_ file: Descriptor, name: String, willBeSynced: Bool = true) {
+    init(_ file: Descriptor, name: PackageError.Location, willBeSynced: Bool = true) {
         writeback = willBeSynced ? Writeback(file) : nil
         self.file = file
         self.name = name

@@ -6,7 +6,8 @@ extension ExportPlan {
 
     /// Writes the archive into an empty, seekable file. `name` stands for it in errors, where it is only a spool.
     func write(
-        to file: Descriptor, named name: String? = nil, progress: PackageProgress, zip64Limit: Int64 = ZipRecord.wide
+        to file: Descriptor, named name: PackageError.Location? = nil, progress: PackageProgress,
+        zip64Limit: Int64 = ZipRecord.wide
     ) throws {
         let output = ArchiveOutput(file, name: name ?? destination, willBeSynced: name == nil)
         progress.expect(size)

@@ -33,13 +33,14 @@ struct ExportPlan: Sendable {
     let format: ArchiveFormat
     let options: ExportOptions
     /// What stands for the archive in errors and notices.
-    let destination: String
+    let destination: PackageError.Location
     private(set) var members: [Member] = []
     private(set) var notices: [PackageNotice] = []
 
     /// Plans the archive of a package called `packageName`. The archive's own name, where it has one, sets the rules.
     init(
-        _ tree: PackageTree, packageName: FileName, archiveName: FileName?, destination: String, options: ExportOptions,
+        _ tree: PackageTree, packageName: FileName, archiveName: FileName?, destination: PackageError.Location,
+        options: ExportOptions,
         progress: PackageProgress
     ) throws {
         var name = ArchiveName(archiveName ?? "")
@@ -53,7 +54,7 @@ struct ExportPlan: Sendable {
         if options.format == nil, format == .zip, let ending = foreign.first(where: { archiveName?.without($0) != nil })
         {
             throw PackageError(
-                .unsupported, path: destination, reason: "\(ending) cannot be written",
+                .unsupported, at: destination, reason: "\(ending) cannot be written",
                 suggestion: "End the name in one of \(ArchiveFormat.writable.map { ".\($0)" }.joined(separator: ", "))")
         }
 
@@ -89,7 +90,7 @@ struct ExportPlan: Sendable {
     private func checkOptions(for name: ArchiveName) throws {
         func require(_ condition: Bool, _ reason: String, _ suggestion: String) throws {
             if !condition {
-                throw PackageError(.unsupported, path: destination, reason: reason, suggestion: suggestion)
+                throw PackageError(.unsupported, at: destination, reason: reason, suggestion: suggestion)
             }
         }
         try require(ArchiveFormat.writable.contains(format), "\(format) cannot be written", "Use tar.xz or tar.gz")

@@ -5,7 +5,7 @@ struct NameAudit {
         ["con", "prn", "aux", "nul"] + (1...9).flatMap { ["com\($0)", "lpt\($0)"] })
 
     let format: ArchiveFormat
-    let destination: String
+    let destination: PackageError.Location
 
     /// Returns the notices, and throws where two names would become one. In a 7z it respells what is not Unicode.
     func review(_ members: inout [ExportPlan.Member]) throws -> [PackageNotice] {
@@ -72,7 +72,7 @@ struct NameAudit {
     }
 
     private func refusal(_ code: PackageError.Code, _ reason: String) -> PackageError {
-        PackageError(code, path: destination, reason: reason, suggestion: "Rename it, or export a tar")
+        PackageError(code, at: destination, reason: reason, suggestion: "Rename it, or export a tar")
     }
 
     private static func suitsWindows(_ name: [UInt8]) -> Bool {

@@ -9,7 +9,7 @@ struct NoticeList {
     }
 
     /// No notice where the list is empty, else one that reads "`message`: a, b and 3 more".
-    func notices(_ kind: PackageNotice.Kind, path: String, _ message: String) -> [PackageNotice] {
+    func notices(_ kind: PackageNotice.Kind, path: some ErrorPlace, _ message: String) -> [PackageNotice] {
         let more = count > first.count ? " and \(count - first.count) more" : ""
         return count == 0
             ? [] : [PackageNotice(kind, path: path, "\(message): \(first.joined(separator: ", "))\(more)")]

@@ -36,15 +36,15 @@ public struct PackageArchive: Sendable {
         contentsOf url: URL, options: ImportOptions = ImportOptions(), progress: PackageProgress = PackageProgress()
     ) throws {
         let path = try SystemPath(url)
-        let file = try attempt("open it", path.description) { try path.openFile() }
-        let kind = try attempt("open it", path.description) { try file.status().kind }
+        let file = try attempt("open it", path) { try path.openFile() }
+        let kind = try attempt("open it", path) { try file.status().kind }
         guard kind != .folder else {
             throw PackageError(
-                .notAFile, path: path.description, reason: "this is a folder, not an archive",
+                .notAFile, at: path.location, reason: "this is a folder, not an archive",
                 suggestion: "Name a zip, tar or 7z file")
         }
-        let seekable = kind == .file ? file : try file.spooled(name: path.description, progress: progress)
-        try self.init(try ArchiveFile(seekable, name: path.description), options: options, progress: progress)
+        let seekable = kind == .file ? file : try file.spooled(name: path.location, progress: progress)
+        try self.init(try ArchiveFile(seekable, name: path.location), options: options, progress: progress)
         if kind == .file { source = path }
     }
 
@@ -54,6 +54,7 @@ public struct PackageArchive: Sendable {
         readingDescriptor descriptor: Int32, name: String, options: ImportOptions = ImportOptions(),
         progress: PackageProgress = PackageProgress()
     ) throws {
+        let name = PackageError.Location.named(name)
         let spool = try attempt("read it", name) {
             try Descriptor(duplicating: descriptor).spooled(name: name, progress: progress)
         }

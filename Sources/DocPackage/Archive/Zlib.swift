@@ -12,7 +12,7 @@ func checksum(joining first: UInt32, _ second: UInt32, ofLength length: Int) -> 
 }
 
 private let zlibFailure: PackageError = PackageError(
-    .io, path: "", reason: "zlib cannot run", suggestion: "Free some memory and try again")
+    .io, at: .unknown, reason: "zlib cannot run", suggestion: "Free some memory and try again")
 
 /// zlib remembers the address of its stream, so it lives outside any Swift value.
 private func makeStream(_ start: (z_streamp, Int32) -> Int32) throws -> z_streamp {

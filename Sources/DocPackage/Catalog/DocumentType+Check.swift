@@ -25,15 +25,17 @@ extension DocumentType {
     /// members, and what the type's validators find. It reads every file. Throws `cancelled` or `changedOnDisk`.
     public func check(_ tree: PackageTree, progress: PackageProgress = PackageProgress()) throws -> [PackageFinding] {
         var found: [PackageFinding] = []
+        var unreadable: Set<PackageError.Location> = []
         func noting(_ kind: PackageFinding.Kind, at path: PackagePath?, _ body: () throws -> Void) throws -> Bool {
             do {
                 try body()
                 return true
             } catch let error as PackageError where ![.cancelled, .changedOnDisk].contains(error.code) {
                 // A validator that trips over an unreadable file has nothing to add.
-                guard !found.contains(where: { $0.kind == .unreadable && $0.reason == error.reason }) || path != nil
-                else { return false }
-                let place = path ?? (error.path.hasPrefix("/") ? .root : PackagePath(error.path))
+                guard path != nil || !unreadable.contains(error.location) else { return false }
+                if kind == .unreadable { unreadable.insert(error.location) }
+                let place: PackagePath =
+                    if let path { path } else if case .inPackage(let inner) = error.location { inner } else { .root }
                 let advice = error.recoverySuggestion ?? "Restore it from an earlier version"
                 found.append(PackageFinding(kind, path: place, reason: error.reason, suggestion: advice))
             } catch let error where !(error is PackageError) {

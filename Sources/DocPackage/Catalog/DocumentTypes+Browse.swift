@@ -33,7 +33,7 @@ extension DocumentTypes {
     ) throws -> DocumentListing {
         let top = SystemPath(names: try SystemPath(folder).names.filter { $0 != "." })
         var walk = FolderWalk(progress: progress)
-        _ = try attempt("list it", top.description, top.openFolder)
+        _ = try attempt("list it", top, top.openFolder)
         var found: [DocumentSummary] = []
         var named: [(path: SystemPath, type: DocumentType, status: FileStatus)] = []
         try walk.run(from: top) { parent, path, entry in

@@ -31,7 +31,7 @@ public struct DocumentTypes: Sendable {
     /// Adds a type. Throws `invalidPath` for an empty identifier, or an extension or a member that cannot be one.
     public mutating func register(_ type: DocumentType) throws {
         func refuse(_ reason: String, _ suggestion: String) -> PackageError {
-            PackageError(.invalidPath, path: type.identifier, reason: reason, suggestion: suggestion)
+            PackageError(.invalidPath, at: .named(type.identifier), reason: reason, suggestion: suggestion)
         }
         guard !type.identifier.isEmpty, !type.identifier.contains(where: \.isWhitespace) else {
             throw refuse("an identifier cannot be empty or hold a space", "Write one such as com.example.recipe")

@@ -4,11 +4,11 @@ extension JSONValue {
 
 extension JSONDocument {
     /// Parses a file of settings. It refuses one that is too large to be that, without reading it.
-    init(small content: FileContent, path: String) throws {
+    init(small content: FileContent, path: PackageError.Location) throws {
         let limit = MergeLimits().fileSize
         guard try content.size() <= limit else {
             throw PackageError(
-                .limitExceeded, path: path, reason: "the file is larger than \(limit >> 20) MiB",
+                .limitExceeded, at: path, reason: "the file is larger than \(limit >> 20) MiB",
                 suggestion: "Move the large data into a file of its own")
         }
         try self.init(content.data(), path: path)

@@ -31,13 +31,13 @@ public struct PackageBookmark: Hashable, Sendable, Codable {
         let path = try SystemPath(ofPackage: url)
         let lock = try PackageLock(path, .shared, timeout: options.lockTimeout, progress: PackageProgress())
         defer { lock.release() }
-        let status = try attempt("bookmark it", path.description, lock.item.status)
+        let status = try attempt("bookmark it", path, lock.item.status)
         // An item that takes over the inode number must not get the same birth time too.
         Timestamp.now.waitUntilPassed()
         self.url = path.url
         identity = ItemIdentity(status)
         token = try identity.flatMap(Lineage(options).enrol)
-        members = try attempt("bookmark it", path.description) { try MemberMarks(of: lock.item) }
+        members = try attempt("bookmark it", path) { try MemberMarks(of: lock.item) }
     }
 
     /// Reads a stored bookmark. Throws `newerVersion`, or the decoder's own error for one that is damaged.
@@ -45,7 +45,7 @@ public struct PackageBookmark: Hashable, Sendable, Codable {
         let values = try decoder.container(keyedBy: CodingKeys.self)
         guard try values.decode(Int.self, forKey: .version) <= Self.currentVersion else {
             throw PackageError(
-                .newerVersion, path: "", reason: "a later release made this bookmark",
+                .newerVersion, at: .unknown, reason: "a later release made this bookmark",
                 suggestion: "Update the app, or open the package by its path")
         }
         url = try values.decode(URL.self, forKey: .url)
@@ -98,11 +98,11 @@ public struct PackageBookmark: Hashable, Sendable, Codable {
         if isAlike { return Resolution(url: url, isStale: true) }
         guard isTaken else {
             throw PackageError(
-                .notFound, path: path.description, reason: "the package is not here or nearby any more",
+                .notFound, at: path.location, reason: "the package is not here or nearby any more",
                 suggestion: "Open it from where it is now, and bookmark it again")
         }
         throw PackageError(
-            .changedOnDisk, path: path.description,
+            .changedOnDisk, at: path.location,
             reason: "what is here now is not known to be the package that was bookmarked",
             suggestion: "If it is the right one, open it by its path and bookmark it again")
     }

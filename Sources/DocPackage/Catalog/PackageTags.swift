@@ -10,7 +10,7 @@ public enum PackageTags {
     /// It blocks, takes no lock and reads no file. Throws `notFound` or `permissionDenied`.
     public static func read(_ url: URL) throws -> [String] {
         let path = try SystemPath(ofPackage: url)
-        return try attempt("read its tags", path.description) { try stored(in: path.openFile()).map(text) }
+        return try attempt("read its tags", path) { try stored(in: path.openFile()).map(text) }
     }
 
     /// Removes tags, then adds tags, under the package's lock, and returns the result once it is on disk.
@@ -26,7 +26,7 @@ public enum PackageTags {
         let clean = { (tag: String) throws -> [UInt8] in
             guard case let tags = split(Array(tag.utf8)), tags.count == 1, !tag.utf8.contains(where: isSeparator) else {
                 throw PackageError(
-                    .unsupported, path: path.description,
+                    .unsupported, at: path.location,
                     reason: "\"\(tag)\" cannot be a tag, because it is empty or has a comma or a line break in it",
                     suggestion: "Give each tag by itself")
             }
@@ -36,9 +36,9 @@ public enum PackageTags {
         let lock = try PackageLock(path, .exclusive, timeout: options.lockTimeout, progress: progress)
         defer { lock.release() }
         guard lock.kind == .folder || lock.kind == .file else {
-            throw PackageError.notAFolder(.root, .special).at(path.description)
+            throw PackageError.notAFolder(.root, .special).at(path)
         }
-        let old = try attempt("read its tags", path.description) { try stored(in: lock.item) }
+        let old = try attempt("read its tags", path) { try stored(in: lock.item) }
         var tags = old.filter { !removed.contains(folded($0)) }
         for tag in added where !tags.map(folded).contains(folded(tag)) { tags.append(tag) }
         guard tags != old else { return tags.map(text) }
@@ -46,16 +46,16 @@ public enum PackageTags {
         let value = tags.isEmpty ? nil : Array(tags.joined(separator: ",".utf8))
         do { try lock.item.setExtendedAttribute(attribute, to: value) } catch let error as SystemError {
             guard error.isUnsupported || error.isTooLarge else {
-                throw error.explained("set its tags", at: path.description)
+                throw error.explained("set its tags", at: path)
             }
             throw PackageError(
-                .unsupported, path: path.description,
+                .unsupported, at: path.location,
                 reason: "its file system has no \(error.isTooLarge ? "room for these tags" : "extended attributes")",
                 suggestion: error.isTooLarge ? "Use fewer or shorter ones" : "Move it to one that can hold tags")
         }
         do { try lock.item.sync() } catch {
             throw PackageError(
-                .unconfirmed, path: path.description,
+                .unconfirmed, at: path.location,
                 reason: "the tags are set, but the disk did not confirm it: \(error)",
                 suggestion: "Check the disk")
         }

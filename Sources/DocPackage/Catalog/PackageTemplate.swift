@@ -64,7 +64,7 @@ public struct PackageTemplate: Sendable {
                 destination.zipLayout = destination.zipLayout ?? zipLayout(named: destination.path.name)
                 guard source?.contains(destination.path) != true else {
                     throw PackageError(
-                        .invalidPath, path: destination.path.description,
+                        .invalidPath, at: destination.path.location,
                         reason: "this is inside the package that it would be a copy of",
                         suggestion: "Choose a place outside it")
                 }

@@ -8,7 +8,7 @@ extension TextBundleInfo {
             return try JSONDecoder().decode(Value?.self, from: JSONEncoder().encode(value))
         } catch {
             throw PackageError(
-                .damaged, path: "info.json", reason: "the value of \"\(key)\" cannot be read as \(type)",
+                .damaged, at: .inPackage("info.json"), reason: "the value of \"\(key)\" cannot be read as \(type)",
                 suggestion: "Correct it, or remove it", underlying: error)
         }
     }
@@ -20,7 +20,8 @@ extension TextBundleInfo {
     public mutating func setValue(_ value: some Encodable, forKey key: String) throws {
         guard CodingKeys(stringValue: key) == nil else {
             throw PackageError(
-                .unsupported, path: "info.json", reason: "\"\(key)\" is a key of the TextBundle specification",
+                .unsupported, at: .inPackage("info.json"),
+                reason: "\"\(key)\" is a key of the TextBundle specification",
                 suggestion: "Set the property of that name")
         }
         let encoded: OpaqueValue
@@ -28,12 +29,12 @@ extension TextBundleInfo {
             encoded = try JSONDecoder().decode(OpaqueValue.self, from: JSONEncoder().encode(value))
         } catch {
             throw PackageError(
-                .unsupported, path: "info.json", reason: "the value for \"\(key)\" cannot be written as JSON",
+                .unsupported, at: .inPackage("info.json"), reason: "the value for \"\(key)\" cannot be written as JSON",
                 suggestion: "Give one that JSONEncoder takes", underlying: error)
         }
         guard case .object = encoded else {
             throw PackageError(
-                .unsupported, path: "info.json", reason: "the value for \"\(key)\" is not a JSON object",
+                .unsupported, at: .inPackage("info.json"), reason: "the value for \"\(key)\" is not a JSON object",
                 suggestion: "Put it in a struct or a dictionary")
         }
         appKeys[key] = encoded

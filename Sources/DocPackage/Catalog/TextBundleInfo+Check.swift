@@ -9,7 +9,7 @@ extension TextBundleInfo {
             note("assets", "this is a \(kind.noun), and a TextBundle keeps its assets in a folder", "Rename it")
         }
         guard let content = try tree.node(at: "info.json")?.content else { return found }
-        let info = try JSONDocument(small: content, path: "info.json").root
+        let info = try JSONDocument(small: content, path: .inPackage("info.json")).root
         guard info.isObject else {
             note("info.json", "this is not a JSON object", "Make it hold {\"version\": 2}")
             return found

@@ -30,7 +30,7 @@ public struct TextBundleInfo: Hashable, Sendable, Codable {
         let stated = (try? values.decode(Double.self, forKey: .version)) ?? text(.version).flatMap { Double($0) } ?? 1
         guard !(stated > Double(Self.currentVersion)) else {
             throw PackageError(
-                .newerVersion, path: "", reason: "this TextBundle is of a version past \(Self.currentVersion)",
+                .newerVersion, at: .unknown, reason: "this TextBundle is of a version past \(Self.currentVersion)",
                 suggestion: "Open it with a newer version of the app")
         }
         version = stated == Double(Self.currentVersion) ? Self.currentVersion : 1

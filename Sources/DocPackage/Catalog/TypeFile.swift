@@ -5,7 +5,7 @@ struct TypeFile {
     let path: SystemPath
 
     func read() throws -> [DocumentType] {
-        let root = try JSONDocument(small: FileContent(contentsOf: path.url), path: path.description).root
+        let root = try JSONDocument(small: FileContent(contentsOf: path.url), path: path.location).root
         // The version comes first, because a later format may have other keys.
         let stated = root.container?.items.last { Self.key(of: $0).lowercased() == "version" }?.value
         if let text = stated.map({ $0.string ?? String(decoding: $0.bytes, as: UTF8.self) }) {
@@ -14,7 +14,7 @@ struct TypeFile {
             }
             guard version <= Double(Self.currentVersion) else {
                 throw PackageError(
-                    .newerVersion, path: path.description, reason: "this type file is of version \(text)",
+                    .newerVersion, at: path.location, reason: "this type file is of version \(text)",
                     suggestion: "Update docpkg, which reads version \(Self.currentVersion)")
             }
         }
@@ -26,7 +26,7 @@ struct TypeFile {
     }
 
     func fault(_ reason: String, _ suggestion: String?) -> PackageError {
-        PackageError(.damaged, path: path.description, reason: reason, suggestion: suggestion)
+        PackageError(.damaged, at: path.location, reason: reason, suggestion: suggestion)
     }
 
     private func type(_ value: JSONValue, _ place: String) throws -> DocumentType {

@@ -51,7 +51,8 @@ extension DraftManifest {
     init(in tree: PackageTree) throws {
         guard try !Self.decode(Header.self, in: tree).isNewer else {
             throw PackageError(
-                .newerVersion, path: Self.name.description, reason: "a newer DocPackage wrote this draft",
+                .newerVersion, at: .inPackage(PackagePath(components: [Self.name])),
+                reason: "a newer DocPackage wrote this draft",
                 suggestion: "Open it with that version")
         }
         self = try Self.decode(Self.self, in: tree)

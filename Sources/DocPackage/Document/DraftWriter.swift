@@ -10,11 +10,11 @@ final class DraftWriter: @unchecked Sendable {
     init(options: PackageStore.Options) throws {
         guard let drafts = options.statePath?.appending(["drafts"]) else {
             throw PackageError(
-                .notFound, path: "", reason: "there is no state folder", suggestion: "Set HOME or DOCPKG_STATE_DIR")
+                .notFound, at: .unknown, reason: "there is no state folder", suggestion: "Set HOME or DOCPKG_STATE_DIR")
         }
         let folder = drafts.appending([FileName(UUID().uuidString)])
         self.folder = folder
-        lock = try attempt("make a recovery draft there", drafts.description) {
+        lock = try attempt("make a recovery draft there", drafts) {
             let lock = try folder.makePrivateFolder()
             // Whoever lists the drafts holds each for a moment.
             guard try lock.lock(.exclusive, until: .now + .seconds(10), progress: PackageProgress()) else {

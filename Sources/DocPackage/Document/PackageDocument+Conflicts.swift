@@ -62,7 +62,7 @@ extension PackageDocument {
                 guard let node = try tree.findInAnyCase(path).node else { return true }
                 guard try PackageTree(only: node, at: path).readablePart().lost.isEmpty else {
                     throw PackageError(
-                        .changedOnDisk, path: path.description,
+                        .changedOnDisk, at: path.location,
                         reason: "the document's version was never read, and is gone",
                         suggestion: "Take their version")
                 }
@@ -111,9 +111,9 @@ extension PackageDocument {
         addConflicts(saved.damagedPaths(touchedBy: model).filter { !outside.overruled.contains($0) })
         guard let first = conflicts.first else { return }
         if let error = saved.damage[first] { throw error }
-        let error = PackageError.conflict("\(displayPath)/\(first)", more: conflicts.count - 1)
+        let error = PackageError.conflict(place.appending(first), more: conflicts.count - 1)
         throw PackageError(
-            .conflict, path: error.path, reason: error.reason,
+            .conflict, at: error.location, reason: error.reason,
             suggestion: "Resolve the conflict, or save under another name")
     }
 }

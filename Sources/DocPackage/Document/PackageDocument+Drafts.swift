@@ -56,7 +56,7 @@ extension PackageDocument {
             return true
         } catch {
             let notice = PackageNotice(
-                .draftFailed, path: displayPath, "unsaved edits have no recovery draft: \(error)")
+                .draftFailed, path: place, "unsaved edits have no recovery draft: \(error)")
             if !notices.contains(where: { $0.kind == .draftFailed }) { notices.append(notice) }
             schedule.noteFailure(at: options.clock.now(), options.autosave)
             return false

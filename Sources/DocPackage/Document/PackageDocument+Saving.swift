@@ -82,19 +82,19 @@ extension PackageDocument {
         try await turns.take {
             guard !isClosed else {
                 throw PackageError(
-                    .closed, path: displayPath, reason: "the document is closed", suggestion: "Open it again")
+                    .closed, at: place, reason: "the document is closed", suggestion: "Open it again")
             }
             return try await work()
         }
     }
 
-    var displayPath: String { store?.path.description ?? "" }
+    var place: PackageError.Location { store?.path.location ?? .unknown }
 
     @discardableResult
     func saveInPlace(revivingDeleted: Bool, progress: PackageProgress) async throws -> SaveResult {
         guard let store else {
             throw PackageError(
-                .untitled, path: "", reason: "the document has no place yet", suggestion: "Save it under a name")
+                .untitled, at: .unknown, reason: "the document has no place yet", suggestion: "Save it under a name")
         }
         do {
             // Most saves meet no other writer, so the package is looked through only once one has got in the way.

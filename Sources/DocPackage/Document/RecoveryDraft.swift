@@ -15,7 +15,7 @@ public struct RecoveryDraft: Sendable, Equatable {
     /// Deletes the draft for good, unless another process is using it.
     public func discard() async throws {
         try await runBlocking {
-            try attempt("delete it", folder.description) {
+            try attempt("delete it", folder) {
                 try Self.claim(folder).map { try Self.delete(folder, holding: $0) }
             }
         }

@@ -12,7 +12,7 @@ enum HistoryRecord {
     static func read<Value>(
         _ name: FileName, in folder: Descriptor, at path: SystemPath, _ decode: (inout FieldReader) throws -> Value
     ) throws -> Value {
-        let display = path.appending([name]).description
+        let display = path.appending([name])
         do {
             return try attempt("read this part of the history", display) {
                 guard try folder.status(of: name)?.kind == .file else { throw Malformed() }
@@ -24,7 +24,7 @@ enum HistoryRecord {
         }
     }
 
-    private static func fields(of file: Descriptor, display: String) throws -> [UInt8] {
+    private static func fields(of file: Descriptor, display: SystemPath) throws -> [UInt8] {
         let (size, start) = (try file.status().size, try file.read(32, at: 0))
         guard start.starts(with: firstLine) else {
             let digits = start.dropFirst(magic.count).prefix { $0 != .lineFeed }
@@ -32,7 +32,7 @@ enum HistoryRecord {
                 throw Malformed()
             }
             throw PackageError(
-                .newerVersion, path: display, reason: "a newer DocPackage wrote this history",
+                .newerVersion, at: display.location, reason: "a newer DocPackage wrote this history",
                 suggestion: "Use that version, or forget the package's history")
         }
         guard size >= 16 else { throw Malformed() }
@@ -46,9 +46,9 @@ enum HistoryRecord {
 }
 
 extension PackageError {
-    static func damagedHistory(_ path: String) -> PackageError {
+    static func damagedHistory(_ place: some ErrorPlace) -> PackageError {
         PackageError(
-            .damaged, path: path, reason: "this part of the package's history is damaged or missing",
+            .damaged, at: place.location, reason: "this part of the package's history is damaged or missing",
             suggestion: "The package itself is unharmed. Forget its history to start a new one")
     }
 }

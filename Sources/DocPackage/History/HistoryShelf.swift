@@ -21,14 +21,14 @@ struct HistoryShelf {
     init(makingIn state: SystemPath?, for package: SystemPath) throws {
         let suggestion = "Set DOCPKG_STATE_DIR to a folder outside the package"
         guard let state else {
-            throw PackageError(.notFound, path: "", reason: "there is no state folder", suggestion: suggestion)
+            throw PackageError(.notFound, at: .unknown, reason: "there is no state folder", suggestion: suggestion)
         }
         path = state.appending(["history"])
         // The nearest folder that exists tells where the rest would be made.
         let nearest = sequence(first: path) { $0.names.isEmpty ? nil : $0.parent }.lazy.map { try? $0.resolved() }
         if let real = nearest.first(where: { $0 != nil }) ?? nil, package.contains(real) {
             throw PackageError(
-                .invalidPath, path: state.description, reason: "the state folder is inside the package",
+                .invalidPath, at: state.location, reason: "the state folder is inside the package",
                 suggestion: suggestion)
         }
         folder = try path.makePrivateFolder()

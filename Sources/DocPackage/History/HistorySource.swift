@@ -17,7 +17,7 @@ final class HistorySource: ContentSource {
         return [StoredStep.folderName(serial), "\(number)"]
     }
 
-    private var display: String { history.path.appending(names).description }
+    private var display: SystemPath { history.path.appending(names) }
 
     func open() throws -> any ContentCursor {
         guard let place = item.place else { throw PackageError.movedAndChanged(item) }
@@ -86,7 +86,7 @@ final class HistorySource: ContentSource {
 extension PackageError {
     static func movedAndChanged(_ item: StepItem) -> PackageError {
         PackageError(
-            .notFound, path: item.path.description,
+            .notFound, at: item.path.location,
             reason: "this moved to \(item.counterpart ?? item.path) and has changed there since, outside the history, "
                 + "which keeps no copy of what only moves",
             suggestion: "Use the present version")

@@ -16,7 +16,7 @@ final class HistoryTransaction {
         // A package that has moved and one that has taken its path have different locks, and may meet here.
         guard try history.folder.lock(.exclusive, until: .now + .seconds(1), progress: progress) else {
             throw PackageError(
-                .lockTimedOut, path: history.path.description, reason: "another program is writing this history",
+                .lockTimedOut, at: history.path.location, reason: "another program is writing this history",
                 suggestion: "Try again when it has finished")
         }
         (self.history, self.shelf, self.form) = (history, shelf, form)

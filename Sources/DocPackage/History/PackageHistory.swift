@@ -128,7 +128,7 @@ public struct PackageHistory: Sendable {
             let count = try stepsBack ?? lastChange(of: path, in: tree)
             guard case (let found, let node?) = try self.tree(stepsBack: count, from: tree).find(path) else {
                 throw PackageError(
-                    .notFound, path: path.description, reason: "there was no such item \(Self.steps(count)) back",
+                    .notFound, at: path.location, reason: "there was no such item \(Self.steps(count)) back",
                     suggestion: "Find a step that has it in the log")
             }
             try tree.set(node, atExactly: found)
@@ -173,17 +173,17 @@ public struct PackageHistory: Sendable {
             }
         }
         throw PackageError(
-            .notFound, path: path.description, reason: "no step of the history changed this",
+            .notFound, at: path.location, reason: "no step of the history changed this",
             suggestion: "See the log for what it has")
     }
 
     func explaining<Value>(_ verb: String, _ body: () throws -> Value) throws -> Value {
-        try attempt("\(verb) the history there", options.statePath?.description ?? "", body)
+        try attempt("\(verb) the history there", options.statePath?.location ?? .unknown, body)
     }
 
     func tooFew(_ count: Int, to verb: String) -> PackageError {
         PackageError(
-            .notFound, path: ((try? SystemPath(ofPackage: url))?.description) ?? "",
+            .notFound, at: (try? SystemPath(ofPackage: url))?.location ?? .unknown,
             reason: "its history has \(count == 0 ? "no step" : "only \(Self.steps(count))") to \(verb)",
             suggestion: "See the log for what it has")
     }

@@ -55,7 +55,7 @@ struct StepReversal {
         guard let first = clashes.first else { return open }
         let (verb, more) = (step.isUndone ? "redo" : "undo", clashes.count > 1 ? " and \(clashes.count - 1) more" : "")
         throw PackageError(
-            .conflict, path: first.description,
+            .conflict, at: first.location,
             reason: "this\(more) changed outside the history, and the \(verb) of '\(step.name)' would replace that",
             suggestion: "Force the \(verb), and \(step.isUndone ? "an undo" : "a redo") can still bring it back")
     }

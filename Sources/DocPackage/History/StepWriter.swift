@@ -111,7 +111,7 @@ final class StepWriter {
     private func spend(_ size: Int64) throws {
         guard size <= allowance - copied else {
             throw PackageError(
-                .limitExceeded, path: history.path.description,
+                .limitExceeded, at: history.path.location,
                 reason: "keeping the old version would copy more than the history's size limit",
                 suggestion: "Raise the limit")
         }

@@ -18,7 +18,7 @@ final class WorkFolder {
         } else {
             let parent = SystemPath.temporaryFolder
             path = parent.appending([name])
-            lock = try attempt("make a working copy there (TMPDIR chooses the folder)", parent.description) {
+            lock = try attempt("make a working copy there (TMPDIR chooses the folder)", parent) {
                 let folder = try parent.openForSearch()
                 try folder.makeFolder(name, permissions: 0o700)
                 return try folder.openFolder(name)

@@ -64,7 +64,7 @@ public final class WorkingCopy {
 
     /// The status of each item in the scope.
     private func survey() throws -> [PackagePath: FileStatus] {
-        try attempt("read the working copy", root.description) {
+        try attempt("read the working copy", root) {
             let top = try root.openFolder()
             let start = try scope.name.map { try top.openFolder(at: scope.parent.components).status(of: $0) }
             guard let start = try start ?? top.status() else { return [:] }
@@ -87,7 +87,7 @@ public final class WorkingCopy {
         let (base, copy, found) = (
             store.tree, try PackageStore.open(root.url, options: store.options).tree, try survey()
         )
-        let trustsStatus = try attempt("read it", root.description) { try root.openFolder().traits().hasStableInodes }
+        let trustsStatus = try attempt("read it", root) { try root.openFolder().traits().hasStableInodes }
         var tree = base
         var departed: [UInt64: PackagePath] = [:]
         for (path, old) in made where found[path]?.kind != old.kind {

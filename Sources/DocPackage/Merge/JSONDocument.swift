@@ -9,12 +9,14 @@ struct JSONDocument: Sendable {
     let valueCount: Int
 
     /// Parses `data`. Throws `damaged` or `limitExceeded`, about `path`, with the line and the column.
-    init(_ data: Data, path: String = "") throws { try self.init(bytes: Array(data)[...], path: path) }
+    init(_ data: Data, path: PackageError.Location = .unknown) throws {
+        try self.init(bytes: Array(data)[...], path: path)
+    }
 
-    init(bytes: Bytes, path: String = "") throws {
+    init(bytes: Bytes, path: PackageError.Location = .unknown) throws {
         guard !bytes.starts(with: [0xFF, 0xFE]), !bytes.starts(with: [0xFE, 0xFF]) else {
             throw PackageError(
-                .damaged, path: path, reason: "the file is UTF-16, and JSON must be UTF-8",
+                .damaged, at: path, reason: "the file is UTF-16, and JSON must be UTF-8",
                 suggestion: "Save it as UTF-8")
         }
         var scanner = JSONScanner(bytes)
@@ -30,7 +32,7 @@ struct JSONDocument: Sendable {
         } catch let fault as JSONScanner.Fault {
             let place = Self.place(after: bytes[..<fault.offset].dropFirst(mark))
             throw PackageError(
-                fault.isTooDeep ? .limitExceeded : .damaged, path: path,
+                fault.isTooDeep ? .limitExceeded : .damaged, at: path,
                 reason: "the JSON cannot be read at \(place): \(fault.reason)",
                 suggestion: "Correct it in a text editor")
         }
@@ -49,7 +51,7 @@ struct JSONDocument: Sendable {
     ///
     /// `old` is the encoder's output for the value that was decoded from this file, and `new` that for the value to
     /// save. What the file has and `old` lacks is unknown to the model, so it stays.
-    func applyingChanges(from old: Data, to new: Data, path: String = "") throws -> JSONDocument {
+    func applyingChanges(from old: Data, to new: Data, path: PackageError.Location = .unknown) throws -> JSONDocument {
         let (old, new) = (try JSONDocument(old, path: path).root, try JSONDocument(new, path: path).root)
         var patched = self
         patched.root = JSONPatch(style: JSONStyle(of: self, else: new)).apply(from: old, to: new, in: root)

@@ -77,7 +77,7 @@ extension PackageTree {
             $0.kind == .placeholder && !$0.hasOriginal && groups[$0.original] != nil
         }) {
             throw PackageError(
-                .notFound, path: stub.original.description,
+                .notFound, at: stub.original.location,
                 reason: "this has a conflict copy, but only a placeholder of the file itself is here",
                 suggestion: "Download it first")
         }

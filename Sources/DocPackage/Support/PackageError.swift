@@ -6,6 +6,8 @@
 public struct PackageError: Error, Sendable, CustomStringConvertible, LocalizedError {
     /// What went wrong, for programs.
     public let code: Code
+    /// The item concerned, for programs.
+    public let location: Location
     /// The item concerned, for display: a path on disk, or a path inside a tree.
     public let path: String
     /// The cause, for people.
@@ -15,9 +17,28 @@ public struct PackageError: Error, Sendable, CustomStringConvertible, LocalizedE
     /// The error below this one, such as a `POSIXError`.
     public let underlying: (any Error)?
 
-    /// Makes an error. Its description reads "path: reason. Suggestion."
+    /// Makes an error about a path on disk where `path` is absolute, and else about one in a package.
     public init(_ code: Code, path: String, reason: String, suggestion: String? = nil, underlying: (any Error)? = nil) {
+        let location: Location =
+            path.isEmpty ? .unknown : URL(pathBytes: path.utf8).map(Location.onDisk) ?? .inPackage(PackagePath(path))
+        self.init(code, at: location, shownAs: path, reason: reason, suggestion: suggestion, underlying: underlying)
+    }
+
+    /// Makes an error. Its description reads "path: reason. Suggestion."
+    public init(
+        _ code: Code, at location: Location, reason: String, suggestion: String? = nil, underlying: (any Error)? = nil
+    ) {
+        self.init(
+            code, at: location, shownAs: location.description, reason: reason, suggestion: suggestion,
+            underlying: underlying)
+    }
+
+    private init(
+        _ code: Code, at location: Location, shownAs path: String, reason: String, suggestion: String?,
+        underlying: (any Error)?
+    ) {
         self.code = code
+        self.location = location
         self.path = path
         self.reason = reason
         self.recoverySuggestion = suggestion
@@ -33,8 +54,8 @@ public struct PackageError: Error, Sendable, CustomStringConvertible, LocalizedE
     public var errorDescription: String? { description }
 
     /// This error, about another path.
-    func at(_ path: String) -> PackageError {
-        PackageError(code, path: path, reason: reason, suggestion: recoverySuggestion, underlying: underlying)
+    func at(_ place: some ErrorPlace) -> PackageError {
+        PackageError(code, at: place.location, reason: reason, suggestion: recoverySuggestion, underlying: underlying)
     }
 }
 
@@ -92,11 +113,11 @@ extension PackageError {
 
 extension PackageError {
     static let cancelled: PackageError = PackageError(
-        .cancelled, path: "", reason: "cancelled, and nothing was changed")
+        .cancelled, at: .unknown, reason: "cancelled, and nothing was changed")
 
-    static func changedOnDisk(_ path: String) -> PackageError {
+    static func changedOnDisk(_ place: some ErrorPlace) -> PackageError {
         PackageError(
-            .changedOnDisk, path: path, reason: "another program changed it after it was opened",
+            .changedOnDisk, at: place.location, reason: "another program changed it after it was opened",
             suggestion: "Open it again to see the new version")
     }
 }

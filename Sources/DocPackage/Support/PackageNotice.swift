@@ -32,6 +32,10 @@ public struct PackageNotice: Hashable, Sendable, CustomStringConvertible {
         self.message = message
     }
 
+    init(_ kind: Kind, path: some ErrorPlace, _ message: String) {
+        self.init(kind, path: path.location.description, message)
+    }
+
     /// The path and the message, in one line.
     public var description: String { "\(path): \(message)." }
 }

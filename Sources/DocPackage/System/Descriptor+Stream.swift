@@ -35,13 +35,13 @@ extension Descriptor {
     }
 
     /// Copies a stream to its end into a file without a name, which can be read at any offset.
-    func spooled(name: String, progress: PackageProgress) throws -> Descriptor {
+    func spooled(name: PackageError.Location, progress: PackageProgress) throws -> Descriptor {
         let spool = try Descriptor.temporaryFile()
         try withChunk { buffer in
             while case let count = try attempt("read it", name, { try receive(into: buffer, progress: progress) }),
                 count > 0
             {
-                try attempt("hold \(name) there", SystemPath.temporaryFolder.description) {
+                try attempt("hold \(name) there", SystemPath.temporaryFolder) {
                     try spool.write(UnsafeRawBufferPointer(rebasing: buffer[..<count]))
                 }
             }
@@ -54,7 +54,7 @@ extension Descriptor {
     /// A file without a name in the temporary folder. It goes when it is closed, or when the process dies.
     static func temporaryFile() throws -> Descriptor {
         let path = SystemPath.temporaryFolder
-        return try attempt("make a temporary file there (TMPDIR chooses the folder)", path.description) {
+        return try attempt("make a temporary file there (TMPDIR chooses the folder)", path) {
             let folder = try path.openFolder()
             if let file = try unless(
                 { $0.isUnsupported || $0.code == EISDIR },

@@ -37,7 +37,7 @@ struct SystemError: Error, Equatable, CustomStringConvertible {
     var posixError: POSIXError? { POSIXErrorCode(rawValue: code).map { POSIXError($0) } }
 
     /// Says "path: cannot `action`: cause", with the usual way out.
-    func explained(_ action: String, at path: String) -> PackageError {
+    func explained(_ action: String, at place: some ErrorPlace) -> PackageError {
         let (kind, suggestion): (PackageError.Code, String) =
             switch code {
             case ENOENT: (.notFound, "Check the path")
@@ -64,16 +64,19 @@ struct SystemError: Error, Equatable, CustomStringConvertible {
             default: (.io, "Check the disk and try again")
             }
         return PackageError(
-            kind, path: path, reason: "cannot \(action): \(self)", suggestion: suggestion, underlying: posixError)
+            kind, at: place.location, reason: "cannot \(action): \(self)", suggestion: suggestion,
+            underlying: posixError)
     }
 }
 
 /// Runs `body`, and explains a failed system call as "path: cannot `action`: cause".
-func attempt<Value>(_ action: String, _ path: @autoclosure () -> String, _ body: () throws -> Value) throws -> Value {
+func attempt<Value>(_ action: String, _ place: @autoclosure () -> some ErrorPlace, _ body: () throws -> Value) throws
+    -> Value
+{
     do {
         return try body()
     } catch let error as SystemError {
-        throw error.explained(action, at: path())
+        throw error.explained(action, at: place())
     }
 }
 

@@ -1,7 +1,7 @@
 import CSystem
 
 /// An absolute path outside any package. Unlike the calls on `Descriptor`, these follow symlinks.
-struct SystemPath: Hashable, Sendable, CustomStringConvertible {
+struct SystemPath: Hashable, Sendable, CustomStringConvertible, ErrorPlace {
     let names: [FileName]
 
     init(names: [FileName]) { self.names = names }
@@ -12,7 +12,7 @@ struct SystemPath: Hashable, Sendable, CustomStringConvertible {
         let bytes = url.pathBytes
         guard url.isFileURL, bytes.first == .slash, !bytes.contains(0) else {
             throw PackageError(
-                .invalidPath, path: url.absoluteString, reason: "this is not the URL of a file",
+                .invalidPath, at: .named(url.absoluteString), reason: "this is not the URL of a file",
                 suggestion: "Make the URL with URL(filePath:)")
         }
         self.init(bytes)
@@ -21,11 +21,14 @@ struct SystemPath: Hashable, Sendable, CustomStringConvertible {
     var bytes: [UInt8] { [.slash] + names.map(\.bytes).joined(separator: [.slash]) }
     var description: String { String(decoding: bytes, as: UTF8.self) }
     var url: URL { URL(pathBytes: bytes) ?? URL(filePath: description) }
+    var location: PackageError.Location { .onDisk(url) }
     /// The last name, or "." for the root.
     var name: FileName { names.last ?? "." }
     var parent: SystemPath { SystemPath(names: names.dropLast()) }
 
     func appending(_ more: [FileName]) -> SystemPath { SystemPath(names: names + more) }
+
+    func appending(_ path: PackagePath) -> SystemPath { appending(path.components) }
 
     /// Whether `other` is this path, or below it.
     func contains(_ other: SystemPath) -> Bool { other.names.starts(with: names) }

@@ -99,7 +99,7 @@ final class SpoolSource: ContentSource {
         }
 
         func read(into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
-            let count = try attempt("read a temporary file there", SystemPath.temporaryFolder.description) {
+            let count = try attempt("read a temporary file there", SystemPath.temporaryFolder) {
                 try file.read(
                     into: UnsafeMutableRawBufferPointer(rebasing: buffer.prefix(rest.count)), at: rest.lowerBound)
             }

@@ -27,11 +27,12 @@ public struct FileContent: Sendable {
     /// `name` stands for the stream in errors.
     public init(readingDescriptor descriptor: Int32, name: String, progress: PackageProgress = PackageProgress()) throws
     {
+        let name = PackageError.Location.named(name)
         let stream = try attempt("read it", name) { try Descriptor(duplicating: descriptor) }
         try self.init(spooling: stream, name: name, progress: progress)
     }
 
-    init(spooling stream: Descriptor, name: String, progress: PackageProgress) throws {
+    init(spooling stream: Descriptor, name: PackageError.Location, progress: PackageProgress) throws {
         let spool = try attempt("read it", name) { try stream.spooled(name: name, progress: progress) }
         self.init(source: SpoolSource(spool, range: 0..<(try attempt("read it", name) { try spool.status().size })))
     }
@@ -65,7 +66,8 @@ public struct FileContent: Sendable {
     public func text() throws -> String {
         guard let text = String(validating: try data(), as: UTF8.self) else {
             throw PackageError(
-                .damaged, path: "", reason: "the file is not UTF-8 text", suggestion: "Convert it, or read it as data")
+                .damaged, at: .unknown, reason: "the file is not UTF-8 text",
+                suggestion: "Convert it, or read it as data")
         }
         return text
     }
@@ -117,7 +119,7 @@ public struct FileContent: Sendable {
             return
         }
         let spool = try Descriptor.temporaryFile()
-        try attempt("write a temporary file there", SystemPath.temporaryFolder.description) {
+        try attempt("write a temporary file there", SystemPath.temporaryFolder) {
             try open().forEachChunk { try spool.write($0) }
         }
         rebind { _ in [SpoolSource(spool, range: 0..<size)] }

@@ -102,7 +102,7 @@ extension PackageTree {
 
     private static func taken(_ path: PackagePath) -> PackageError {
         PackageError(
-            .alreadyExists, path: path.description, reason: "this exists already in the package",
+            .alreadyExists, at: path.location, reason: "this exists already in the package",
             suggestion: "Remove it first, or choose another name")
     }
 

@@ -44,8 +44,8 @@ public struct PackageTree: Sendable {
     public func text(at path: PackagePath) throws -> String {
         do {
             return try content(at: path).text()
-        } catch let error as PackageError where error.path.isEmpty {
-            throw error.at(path.description)
+        } catch let error as PackageError where error.location == .unknown {
+            throw error.at(path)
         }
     }
 
@@ -99,7 +99,7 @@ public struct PackageTree: Sendable {
     func existing(_ typed: PackagePath) throws -> (path: PackagePath, node: PackageNode) {
         guard case (let path, let node?) = try find(typed) else {
             throw PackageError(
-                .notFound, path: typed.description, reason: "there is no such item in the package",
+                .notFound, at: typed.location, reason: "there is no such item in the package",
                 suggestion: "List the package to see its names")
         }
         return (path, node)
@@ -114,13 +114,13 @@ public struct PackageTree: Sendable {
 extension PackageError {
     static func notAFile(_ path: PackagePath, _ kind: PackageNode.Kind) -> PackageError {
         PackageError(
-            .notAFile, path: path.description, reason: "this is a \(kind.noun), not a file",
+            .notAFile, at: path.location, reason: "this is a \(kind.noun), not a file",
             suggestion: "Name a file")
     }
 
     static func notAFolder(_ path: PackagePath, _ kind: PackageNode.Kind) -> PackageError {
         PackageError(
-            .notAFolder, path: path.description, reason: "this is a \(kind.noun), not a folder",
+            .notAFolder, at: path.location, reason: "this is a \(kind.noun), not a folder",
             suggestion: "Name a folder")
     }
 }

@@ -32,7 +32,7 @@ extension Command {
                 outcome = try cross(session.history(invocation), count, invocation.has(.overrule), session.progress)
             } catch let error as PackageError where error.code == .conflict {
                 throw PackageError(
-                    .conflict, path: error.path, reason: error.reason,
+                    .conflict, at: error.location, reason: error.reason,
                     suggestion:
                         "Give --force to go on; \(name == "undo" ? "redo" : "undo") then brings that version back")
             }

@@ -90,8 +90,12 @@ final class Session {
 
     func describe(_ error: PackageError) -> String {
         var path = shortened(error.path)
-        let isInside = !error.path.hasPrefix("/") && !error.path.hasPrefix("standard ")
-        if isInside, let package { path = path.isEmpty || path == "." ? package : "\(package): \(path)" }
+        var isInside = true
+        switch error.location {
+        case .unknown, .inPackage(.root): path = package ?? path
+        case .inPackage: path = package.map { "\($0): \(path)" } ?? path
+        case .onDisk, .named: isInside = false
+        }
         let suggestion =
             switch error.code {
             case .alreadyExists where !isInside: "Choose another name, or replace it with --force"

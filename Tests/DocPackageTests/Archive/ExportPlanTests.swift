@@ -137,7 +137,7 @@ struct ExportPlanTests {
     @Test(arguments: ArchiveFormat.writable)
     func aFailureOfTheLastWriteIsReported(format: ArchiveFormat) throws {
         let plan = try ExportPlan(
-            PackageTree(["a": "1"]), packageName: "Doc", archiveName: nil, destination: "full",
+            PackageTree(["a": "1"]), packageName: "Doc", archiveName: nil, destination: .named("full"),
             options: ExportOptions(format: format, level: 1), progress: PackageProgress())
         try scratch.write(["readable": ""])
         let readOnly = try SystemPath(scratch.url("readable")).openFile()

@@ -35,7 +35,7 @@ struct PackingTests {
             let isSame = try Data(contentsOf: scratch.url("out/\(name)")) == Data(bytes)
             #expect(isSame, "\(name)")
         }
-        let file = try ArchiveFile(SystemPath(scratch.url("a.zip")).openFile(), name: "a.zip")
+        let file = try ArchiveFile(SystemPath(scratch.url("a.zip")).openFile(), name: .named("a.zip"))
         let zip = try ZipFile(file, limits: ImportLimits(file, ImportOptions()))
         return Dictionary(uniqueKeysWithValues: zip.indices.map { (zip[$0].name.shown, zip[$0]) })
     }
@@ -140,7 +140,7 @@ struct PackingTests {
             let names = (0..<count).map { FileName("\($0)") }.sorted()
             let plan = try ExportPlan(
                 PackageTree(root: PackageNode.folder.replacing(Listing(sorted: names.map { ($0, file) }))),
-                packageName: "Doc", archiveName: nil, destination: "a", options: ExportOptions(format: format),
+                packageName: "Doc", archiveName: nil, destination: .named("a"), options: ExportOptions(format: format),
                 progress: PackageProgress())
             #expect(plan.isWorthPinning != (size == 1 && count == 10_000 && format == .zip))
         }

@@ -3,7 +3,9 @@ import Testing
 @testable import DocPackage
 
 @Suite struct JSONDocumentTests {
-    private func parse(_ text: String) throws -> JSONDocument { try JSONDocument(Data(text.utf8), path: "info.json") }
+    private func parse(_ text: String) throws -> JSONDocument {
+        try JSONDocument(Data(text.utf8), path: .inPackage("info.json"))
+    }
 
     private func patch(_ file: String, _ old: String, _ new: String) throws -> String {
         let patched = try parse(file).applyingChanges(from: Data(old.utf8), to: Data(new.utf8))

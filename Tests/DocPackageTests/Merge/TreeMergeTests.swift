@@ -121,7 +121,8 @@ import Testing
 
     @Test func sharedSubtreesAreNeverLoaded() throws {
         var base = try PackageTree(["d/a": "1", "d/gone": "g"])
-        let unloadable = PackageNode(.folder(Lazy(loading: { throw PackageError.changedOnDisk("shared") })))
+        let unloadable = PackageNode(
+            .folder(Lazy(loading: { throw PackageError.changedOnDisk(PackagePath("shared")) })))
         for path in ["d/shared", "dropped"] as [PackagePath] { try base.put(unloadable, at: path) }
         var (ours, theirs) = (base, base)
         try ours.move("d/a", to: "b")

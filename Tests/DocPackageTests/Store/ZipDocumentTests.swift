@@ -19,7 +19,7 @@ struct ZipDocumentTests {
 
     /// Each member's name, with all of its bytes in the file.
     private func rawMembers() throws -> [(name: String, bytes: [UInt8])] {
-        let file = try ArchiveFile(SystemPath(url).openFile(), name: "a.zip")
+        let file = try ArchiveFile(SystemPath(url).openFile(), name: .named("a.zip"))
         let zip = try ZipFile(file, limits: ImportLimits(file, ImportOptions()))
         return try zip.indices.map { (zip[$0].name.shown, try file.read(zip.extent(of: $0))) }
     }

@@ -15,7 +15,7 @@ extension Scratch {
         zip64Limit: Int64 = ZipRecord.wide
     ) throws -> [PackageNotice] {
         let plan = try ExportPlan(
-            tree, packageName: "Doc", archiveName: FileName(name), destination: name, options: options,
+            tree, packageName: "Doc", archiveName: FileName(name), destination: .named(name), options: options,
             progress: PackageProgress())
         unlink("\(path)/\(name)")
         let place = try SystemPath(url(name))

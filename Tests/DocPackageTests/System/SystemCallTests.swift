@@ -99,6 +99,7 @@ struct SystemCallTests {
 
     @Test(arguments: [EPIPE, ENOMEM, EBUSY, ENOLCK, EBADF, ENXIO, ENODEV, E2BIG, EMLINK])
     func aFaultThatIsNotTheDisksDoesNotBlameIt(code: Int32) {
-        #expect(!SystemError(code: code).explained("read it", at: "a").description.contains("Check the disk"))
+        #expect(
+            !SystemError(code: code).explained("read it", at: PackagePath("a")).description.contains("Check the disk"))
     }
 }

@@ -52,7 +52,9 @@ import Testing
 
     @Test func aDiffSkipsWhatIsSharedWithoutLoadingIt() throws {
         var old = try PackageTree(["same": "1", "edited": "1", "gone/x": "1", "kind": "1"])
-        try old.put(PackageNode(.folder(Lazy(loading: { throw PackageError.changedOnDisk("loaded") }))), at: "lazy")
+        try old.put(
+            PackageNode(.folder(Lazy(loading: { throw PackageError.changedOnDisk(PackagePath("loaded")) }))), at: "lazy"
+        )
         var new = old
         try new.write("1", to: "same")
         try new.write("2", to: "edited")
@@ -91,5 +93,17 @@ import Testing
     @Test func aURLCarriesANameThatIsNotUTF8() {
         let bytes = Array("/a b/100%/?#".utf8) + [0xE9]
         #expect(URL(pathBytes: bytes)?.pathBytes == bytes)
+    }
+}
+
+@Suite struct ErrorLocationTests {
+    @Test func anErrorSaysWhetherItIsAboutATreeTheDiskOrAStream() throws {
+        let scratch = try Scratch()
+        #expect(
+            expectError(.notFound) { try PackageTree().data(at: "standard input") }?.location
+                == .inPackage("standard input"))
+        #expect(expectError(.notFound) { try scratch.open("Nope") }?.location == .onDisk(scratch.url("Nope")))
+        #expect(expectError(.io) { try FileContent(readingDescriptor: -1, name: "/pipe") }?.location == .named("/pipe"))
+        #expect(expectError(.damaged) { try FileContent(Data([0xFF])).text() }?.location == .unknown)
     }
 }

@@ -128,7 +128,7 @@ private final class ChainedCursor: ContentCursor {
 
 extension PackageError {
     static let lacking: PackageError = PackageError(
-        .unsupported, path: "", reason: "libarchive is missing, or was built without this format",
+        .unsupported, at: .unknown, reason: "libarchive is missing, or was built without this format",
         suggestion: "Install a complete libarchive, or use zip")
 }
 

@@ -15,12 +15,12 @@ final class LibArchiveWriter {
 
     private let handle: OpaquePointer?
     private let sink: Sink
-    private let name: String
+    private let name: PackageError.Location
     private var isOpen: Bool = false
 
     /// `name` stands for the archive in errors.
     init(
-        _ settings: [Setting], options: [String], password: String? = nil, name: String,
+        _ settings: [Setting], options: [String], password: String? = nil, name: PackageError.Location,
         emit: @escaping (UnsafeRawBufferPointer) throws -> Void
     ) throws {
         (handle, sink, self.name) = (archive_write_new(), Sink(emit), name)
@@ -71,7 +71,7 @@ final class LibArchiveWriter {
         let cause = SystemError(code: archive_errno(handle)).explained("write it", at: name)
         if cause.code == .noSpace { throw cause }
         throw PackageError(
-            .io, path: name, reason: "cannot write it: \(message.asClause)", suggestion: "Try another format")
+            .io, at: name, reason: "cannot write it: \(message.asClause)", suggestion: "Try another format")
     }
 
     /// Starts a member. A file's bytes follow with `write`.
@@ -110,7 +110,9 @@ final class LibArchiveWriter {
             try progress.advance(Int64(chunk.count))
         }
         // libarchive would pad or cut the member without a word.
-        guard offered == member.size, taken == offered else { throw PackageError.changedOnDisk(member.name.shown) }
+        guard offered == member.size, taken == offered else {
+            throw PackageError.changedOnDisk(PackagePath(bytes: member.name))
+        }
         try progress.checkCancellation()
     }
 

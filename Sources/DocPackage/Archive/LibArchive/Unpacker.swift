@@ -128,7 +128,7 @@ struct Unpacker {
         try builder.checkRoom(for: size)
         var end: Int64 = 0
         try attempt(
-            "hold the unpacked archive there (TMPDIR chooses the folder)", SystemPath.temporaryFolder.description
+            "hold the unpacked archive there (TMPDIR chooses the folder)", SystemPath.temporaryFolder
         ) {
             while let (bytes, offset) = try reader.nextBlock() {
                 // libarchive does not hold a member to the size that it declares.

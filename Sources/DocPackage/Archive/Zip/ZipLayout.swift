@@ -23,7 +23,7 @@ extension ZipLayout {
 
     /// The layout for the next version of a zip, or for a copy of it with the same extension.
     init(of old: ZipContents, folder: FileName?, listsEveryFolder: Bool) {
-        let isUSDZ = FileName(old.zip.file.name).without(".usdz") != nil
+        let isUSDZ = FileName(old.zip.file.name.description).without(".usdz") != nil
         self.init(
             folder: folder, listsEveryFolder: listsEveryFolder && !isUSDZ,
             defaultLayer: isUSDZ ? old.zip.indices.first.map { old.zip[$0].name } ?? [] : nil)

@@ -9,7 +9,7 @@ struct ZipRewrite {
     }
 
     /// What stands for the zip in errors.
-    private let name: String
+    private let name: PackageError.Location
     private let old: ZipContents?
     private var layout: ZipLayout
     /// The package as it will be.
@@ -30,7 +30,7 @@ struct ZipRewrite {
     }
 
     /// Plans a new zip that holds `tree`. Throws `unsupported` for an item that a zip cannot hold.
-    init(new tree: PackageTree, layout: ZipLayout, name: String) throws {
+    init(new tree: PackageTree, layout: ZipLayout, name: PackageError.Location) throws {
         (self.name, old, self.layout, self.tree) = (name, nil, layout, tree)
         changes = [NodeChange(path: .root, old: nil, new: tree.root)]
         try plan()
@@ -176,7 +176,7 @@ struct ZipRewrite {
 
     private func cannotHold(_ path: PackagePath, _ what: String) -> PackageError {
         PackageError(
-            .unsupported, path: "\(name)/\(path)", reason: "a zip document cannot hold \(what)",
+            .unsupported, at: name.appending(path), reason: "a zip document cannot hold \(what)",
             suggestion: "Rename or remove it, or save the package as a folder")
     }
 

@@ -30,7 +30,8 @@ final class ZipWriter {
     func add(_ node: PackageNode, as record: ZipRecord, isStored: Bool = false) throws {
         guard record.name.count <= UInt16.max else {
             throw PackageError(
-                .invalidPath, path: record.name.shown, reason: "the path is too long for a zip", suggestion: "Use tar")
+                .invalidPath, at: .inPackage(PackagePath(bytes: record.name)), reason: "the path is too long for a zip",
+                suggestion: "Use tar")
         }
         let content = try node.content ?? FileContent(Data(node.symlinkTarget() ?? []))
         let cursor = try content.open()
@@ -44,7 +45,7 @@ final class ZipWriter {
                 // The spare byte makes the cursor reach its end, where it checks what it gave.
                 let part = buffer.dropLast(offset + Int64(count) == record.size ? 0 : 1)
                 guard try cursor.fill(UnsafeMutableRawBufferPointer(rebasing: part)) == count else {
-                    throw PackageError.changedOnDisk(record.name.shown)
+                    throw PackageError.changedOnDisk(PackagePath(bytes: record.name))
                 }
             }
             offset += Int64(count)
@@ -70,7 +71,9 @@ final class ZipWriter {
             try output.append(chunk)
             try progress.advance(Int64(chunk.count))
         }
-        guard output.position - start == record.size else { throw PackageError.changedOnDisk(record.name.shown) }
+        guard output.position - start == record.size else {
+            throw PackageError.changedOnDisk(PackagePath(bytes: record.name))
+        }
         header.record.checksum = record.checksum
         try output.overwrite(header.record.localHeader(isZip64: header.isZip64), at: offset)
         list(record, at: offset)

@@ -30,7 +30,7 @@ public struct FieldFormat<Value: Sendable>: Sendable {
         } catch let error as PackageError
             where [.damaged, .newerVersion, .limitExceeded, .permissionDenied].contains(error.code)
         {
-            damage[path] = error.path.isEmpty ? error.at(path.description) : error
+            damage[path] = error.location == .unknown ? error.at(path) : error
             return nil
         }
     }
@@ -58,7 +58,7 @@ public struct FieldFormat<Value: Sendable>: Sendable {
 
     private func wrongKind(_ node: PackageNode, at path: PackagePath) -> PackageError {
         PackageError(
-            .damaged, path: path.description,
+            .damaged, at: path.location,
             reason: "this is a \(node.kind.noun), and the document needs a \(kind.noun)",
             suggestion: "Move it away, or put a \(kind.noun) in its place")
     }
@@ -69,7 +69,7 @@ func explaining<Value>(_ action: String, _ path: PackagePath, _ body: () throws 
     do {
         return try body()
     } catch let error as PackageError {
-        throw error.path.isEmpty && error.code != .cancelled ? error.at(path.description) : error
+        throw error.location == .unknown && error.code != .cancelled ? error.at(path) : error
     } catch {
         let place = { (keys: [any CodingKey]) in
             "at /" + keys.map { $0.intValue.map(String.init) ?? $0.stringValue }.joined(separator: "/")
@@ -87,7 +87,7 @@ func explaining<Value>(_ action: String, _ path: PackagePath, _ body: () throws 
             default: "\(error)"
             }
         throw PackageError(
-            .damaged, path: path.description, reason: "cannot \(action) it: \(cause)",
+            .damaged, at: path.location, reason: "cannot \(action) it: \(cause)",
             suggestion: action == "encode" ? "Change that value" : "Correct the file, or restore it from a copy",
             underlying: error)
     }

@@ -32,7 +32,7 @@ public struct ModelVersion: Sendable {
         let found = try explaining("read the version in", file) { try recorded(in: tree) } ?? 1
         guard found <= current else {
             throw PackageError(
-                .newerVersion, path: file.description,
+                .newerVersion, at: file.location,
                 reason: "the document has format version \(found), and this app knows versions up to \(current)",
                 suggestion: "Open it with a newer version of the app")
         }
@@ -52,7 +52,7 @@ public struct ModelVersion: Sendable {
         guard let number else { return nil }
         guard let value = number.value, value >= 0 else {
             throw PackageError(
-                .damaged, path: "", reason: "the format version is not a whole number",
+                .damaged, at: .unknown, reason: "the format version is not a whole number",
                 suggestion: "Correct it in a text editor")
         }
         return value

@@ -159,7 +159,7 @@ private struct FolderFormat<Element: Sendable>: Sendable {
                 ?? new.identity.remains.withLock { $0 }
             guard present == nil || old != nil else {
                 throw PackageError(
-                    .alreadyExists, path: path.appending(name).description,
+                    .alreadyExists, at: path.appending(name).location,
                     reason: "the package has an item of this name that the document does not know",
                     suggestion: "Choose another name")
             }

@@ -23,8 +23,8 @@ struct Reading<Model: PackageModel>: Sendable {
         let format = FieldFormat<Model>.model
         let model = try format.value(of: tree.root, previous: nil, at: .root, &damage)
         if let error = damage.min(by: { $0.key < $1.key })?.value {
-            guard let package, !error.path.hasPrefix("/") else { throw error }
-            throw error.at("\(package)/\(error.path)")
+            guard let package, case .inPackage(let path) = error.location else { throw error }
+            throw error.at(package.appending(path))
         }
         self.init(format: format, tree: tree, model: model ?? Model())
     }

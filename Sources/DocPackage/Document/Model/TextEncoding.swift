@@ -26,7 +26,7 @@ enum TextEncoding: CaseIterable {
         }
         guard let text else {
             throw PackageError(
-                .damaged, path: "", reason: "the file is not \(isUTF16 ? "UTF-16" : "UTF-8") text",
+                .damaged, at: .unknown, reason: "the file is not \(isUTF16 ? "UTF-16" : "UTF-8") text",
                 suggestion: "Save it as UTF-8 in a text editor")
         }
         return text

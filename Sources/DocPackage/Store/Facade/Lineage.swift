@@ -31,7 +31,7 @@ struct Lineage {
     /// The token of the package whose root is `identity`, made if it has none. Nil without a state folder.
     func enrol(_ identity: ItemIdentity) throws -> String? {
         guard let path else { return nil }
-        return try attempt("record the bookmark there (DOCPKG_STATE_DIR chooses the folder)", path.description) {
+        return try attempt("record the bookmark there (DOCPKG_STATE_DIR chooses the folder)", path) {
             let (folder, name) = (try path.makePrivateFolder(), FileName(identity.text))
             if case let entries = try folder.list(), entries.count > Self.capacity {
                 let dated = try entries.compactMap { entry in

@@ -46,6 +46,7 @@ extension PackageStore {
         storeOptions: Options = Options(), progress: PackageProgress = PackageProgress()
     ) throws -> [PackageNotice] {
         let package = try SystemPath(ofPackage: url)
+        let name = PackageError.Location.named(name)
         let stream = try attempt("write it", name) { try Descriptor(duplicating: descriptor) }
         let spool = try Descriptor.temporaryFile()
         let notices = try read(url, options: storeOptions, progress: progress) { tree, allowPinning in
@@ -53,7 +54,7 @@ extension PackageStore {
                 tree.without(try? stream.presentPath(), in: package), packageName: package.packageName,
                 archiveName: nil, destination: name, options: options, progress: progress)
             if plan.isWorthPinning { allowPinning() }
-            try plan.write(to: spool, named: SystemPath.temporaryFolder.description, progress: progress)
+            try plan.write(to: spool, named: SystemPath.temporaryFolder.location, progress: progress)
             return plan.notices
         }
         try attempt("write it", name) {
@@ -80,7 +81,7 @@ extension PackageStore {
     ) throws -> [PackageNotice] {
         // The plan lists the whole package before the stage is made, which may be inside it.
         let plan = try ExportPlan(
-            tree, packageName: name, archiveName: archiveName, destination: destination.path.description,
+            tree, packageName: name, archiveName: archiveName, destination: destination.path.location,
             options: options, progress: progress)
         if plan.isWorthPinning { allowPinning() }
         try destination.publishFile(progress: progress) { try plan.write(to: $0, progress: progress) }
@@ -139,7 +140,7 @@ extension SystemPath {
     /// What the package at this path is called as a folder.
     var packageName: FileName {
         get throws {
-            let kind = try attempt("open the package", description) {
+            let kind = try attempt("open the package", self) {
                 try parent.openForSearch().status(of: name)?.kind
             }
             return kind == .file ? ArchiveName(name).packageName : name

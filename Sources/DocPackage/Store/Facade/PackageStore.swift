@@ -105,7 +105,7 @@ public final class PackageStore: @unchecked Sendable {
                 (try? read(destination.path.url) { _ in }) != nil
             {
                 throw PackageError(
-                    .unsupported, path: destination.path.description,
+                    .unsupported, at: destination.path.location,
                     reason: "this is a zip document, and replacing it with a folder could not be undone",
                     suggestion: "Move it away first, or choose another name")
             }
@@ -141,7 +141,7 @@ public final class PackageStore: @unchecked Sendable {
                 guard try !PackageNode.areIdentical(tree.node(atExactly: path), form.tree.node(atExactly: path)) else {
                     continue
                 }
-                throw PackageError.conflict(lock.path.appending(path.components).description)
+                throw PackageError.conflict(lock.path.appending(path.components))
             }
             return try form.save(lock: lock, options: options, named: name, progress: progress, committed: publish) {
                 _ in tree
@@ -160,7 +160,7 @@ public final class PackageStore: @unchecked Sendable {
             destination.zipLayout = form.zipLayout(forCopyAt: destination)
             guard destination.path == form.path || !form.path.contains(destination.path) else {
                 throw PackageError(
-                    .invalidPath, path: destination.path.description, reason: "this is inside the package itself",
+                    .invalidPath, at: destination.path.location, reason: "this is inside the package itself",
                     suggestion: "Choose a place outside it")
             }
             let notices = form.discardSpares(waitingFor: options.lockTimeout)

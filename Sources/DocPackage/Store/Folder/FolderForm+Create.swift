@@ -6,7 +6,7 @@ extension FolderForm {
         _ tree: PackageTree, at path: SystemPath, replacing old: FileStatus?, for use: FormUse,
         options: PackageStore.Options, progress: PackageProgress
     ) throws -> (form: FolderForm?, notices: [PackageNotice]) {
-        try attempt("make the package", path.description) {
+        try attempt("make the package", path) {
             let stage = try Stage(beside: path)
             let commit = Commit(stage: stage, folder: stage.parent, name: path.name)
             let window = use == .lasting ? TrustWindow() : nil

@@ -3,7 +3,7 @@ extension FolderForm {
         try follow(lock)
         var scan = Rescan(index: index, root: lock.item, tree: tree, progress: progress)
         defer { scan.window.closeNow() }
-        try attempt("read the package", path.description) { try scan.run(folders) }
+        try attempt("read the package", path) { try scan.run(folders) }
         // Nothing above has changed the index, so a failure leaves the form as it was.
         var refreshed = tree
         for change in scan.changes { try refreshed.set(change.new, atExactly: change.path) }

@@ -52,7 +52,7 @@ final class FolderForm: PackageForm {
     /// Takes the locked folder as the root, which another program's save may have replaced.
     func follow(_ lock: PackageLock) throws {
         guard lock.kind == .folder else {
-            throw SystemError.missing.explained("open the package", at: path.description)
+            throw SystemError.missing.explained("open the package", at: path)
         }
         index.locked { index.moveRoot(to: lock.item, path: lock.path) }
     }
@@ -74,7 +74,7 @@ final class FolderForm: PackageForm {
         try follow(lock)
         do {
             guard let plan = try SavePlan(from: self.tree, to: tree, progress: progress) else { return [] }
-            try attempt("save the package", path.description) {
+            try attempt("save the package", path) {
                 try body(
                     FolderSave(
                         lock: lock, index: index, plan: plan, window: window(), spares: liveSpares, progress: progress
@@ -82,7 +82,8 @@ final class FolderForm: PackageForm {
             }
             return plan.changes.map(\.summary)
         } catch let error as PackageError where error.code == .changedOnDisk {
-            throw path.contains(SystemPath(Array(error.path.utf8))) ? PackageError.conflict(error.path) : error
+            guard case .onDisk(let url) = error.location, try path.contains(SystemPath(url)) else { throw error }
+            throw PackageError.conflict(error.location)
         }
     }
 

@@ -33,7 +33,7 @@ struct FolderSave {
         let parent = try lock.path.parent.openForSearch()
         guard try parent.isWritable() else { throw PackageError.noPlaceForStage(beside: lock.path) }
         guard try lock.item.status().sharesMount(with: parent.status()) else {
-            throw PackageError.mountPoint(lock.path.description)
+            throw PackageError.mountPoint(lock.path)
         }
     }
 
@@ -172,12 +172,12 @@ struct FolderSave {
         let found = try unless(\.isGone) { try lock.path.openFolder().openFolder(at: path.components).status() }
         let isComparable = index.traits.hasStableInodes || path.isRoot
         guard let found, !isComparable || found.inode == folder.inode else {
-            throw PackageError.conflict(lock.path.appending(path.components).description)
+            throw PackageError.conflict(lock.path.appending(path.components))
         }
     }
 
     func requireRetirable(_ dropped: [SaveCheck.Dropped], from top: PackagePath, in stage: Stage) throws {
-        let display = { (path: PackagePath) in lock.path.appending(path.components).description }
+        let display = { (path: PackagePath) in lock.path.appending(path.components) }
         for path in [.root, top.parent] {
             let status = try lock.item.openFolder(at: path.components).status()
             guard status.sharesMount(with: try stage.folder.status()) else {
@@ -210,11 +210,11 @@ struct FolderSave {
             return try commit.perform(record)
         } catch {
             guard let error = error as? SystemError else { throw error }
-            let path = lock.path.appending(top.components).description
+            let path = lock.path.appending(top.components)
             // exFAT answers so for a name with a character that it forbids.
             if error == .missing, record == nil, try commit.folder.status().links > 0 {
                 throw PackageError(
-                    .invalidPath, path: path, reason: "this file system does not allow the name",
+                    .invalidPath, at: path.location, reason: "this file system does not allow the name",
                     suggestion: "Choose another name",
                     underlying: error.posixError)
             }

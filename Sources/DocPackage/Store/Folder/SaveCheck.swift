@@ -13,7 +13,7 @@ struct SaveCheck {
         let entry: IndexEntry
     }
 
-    private func display(_ path: PackagePath) -> String { package.appending(path.components).description }
+    private func display(_ path: PackagePath) -> SystemPath { package.appending(path.components) }
 
     /// Loads all that the save drops, for the record and for the snapshots that will outlive it.
     func droppedItems(detaching: Bool) throws -> [Dropped] {
@@ -94,7 +94,8 @@ struct SaveCheck {
         for path in Set(plan.changes.filter { !$0.isOfFolderItself }.map(\.path.parent) + [.root]) {
             guard try !isWritable(path) else { continue }
             throw PackageError(
-                .readOnly, path: display(path), reason: "this \(path.isRoot ? "package" : "folder") is read-only",
+                .readOnly, at: display(path).location,
+                reason: "this \(path.isRoot ? "package" : "folder") is read-only",
                 suggestion: "Make it writable, or save under another name")
         }
         // Staging the folder tells a change of letter case from two names that collide.

@@ -60,9 +60,9 @@ extension SaveResult {
 }
 
 extension PackageError {
-    static func conflict(_ path: String, more: Int = 0) -> PackageError {
+    static func conflict(_ place: some ErrorPlace, more: Int = 0) -> PackageError {
         PackageError(
-            .conflict, path: path,
+            .conflict, at: place.location,
             reason:
                 "another program changed this\(more > 0 ? " and \(more) more" : ""), and saving would overwrite that",
             suggestion: "Look at the new version and make the change again, or save under another name")

@@ -43,6 +43,6 @@ extension PackageError {
         let recovered = notices.filter { $0.kind == .recovered }.map { "\($0.path): \($0.message)" }
         guard !recovered.isEmpty else { return self }
         let suggestion = ([recoverySuggestion].compactMap { $0 } + recovered).joined(separator: ". ")
-        return PackageError(code, path: path, reason: reason, suggestion: suggestion, underlying: underlying)
+        return PackageError(code, at: location, reason: reason, suggestion: suggestion, underlying: underlying)
     }
 }

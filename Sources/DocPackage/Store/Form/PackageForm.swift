@@ -60,5 +60,5 @@ extension PackageForm {
 /// Opens the form of a locked package, in the form that it has.
 func openForm(_ lock: PackageLock, for use: FormUse, options: PackageStore.Options) throws -> any PackageForm {
     guard lock.kind == .folder else { return try ZipForm(lock, for: use) }
-    return try attempt("open the package", lock.path.description) { try FolderForm(lock, for: use, options: options) }
+    return try attempt("open the package", lock.path) { try FolderForm(lock, for: use, options: options) }
 }

@@ -14,7 +14,7 @@ struct AttributeWriter {
 
     /// Applies the attributes of a package's item exactly, all but the time. A folder stays open to its owner.
     mutating func apply(
-        _ attributes: Attributes, extended: ExtendedAttributes, to item: Descriptor, path: @autoclosure () -> String
+        _ attributes: Attributes, extended: ExtendedAttributes, to item: Descriptor, path: @autoclosure () -> SystemPath
     ) throws {
         guard let owner = attributes.owner, var permissions = attributes.permissions else {
             // The root of a zip document has no owner, but it has the zip's tags.
@@ -40,7 +40,7 @@ struct AttributeWriter {
 
     private mutating func set(
         _ extended: ExtendedAttributes, over present: ExtendedAttributes, on item: Descriptor,
-        path: @autoclosure () -> String
+        path: @autoclosure () -> SystemPath
     ) throws {
         // The access list goes last, because it can take away the right to set the others.
         for (name, value) in extended.sorted(by: { $0.key > $1.key }) where present[name] != value {
@@ -52,7 +52,7 @@ struct AttributeWriter {
     /// Gives an item that had the extended attributes `old` exactly the attributes of another, all but the time.
     mutating func match(
         _ item: Descriptor, to model: FileStatus, extended: ExtendedAttributes, replacing old: ExtendedAttributes,
-        staysOpen: Bool = false, path: @autoclosure () -> String
+        staysOpen: Bool = false, path: @autoclosure () -> SystemPath
     ) throws {
         for name in old.keys where extended[name] == nil { try? item.setExtendedAttribute(name, to: nil) }
         try apply(Attributes(model), extended: extended, to: item, path: path())
@@ -61,7 +61,7 @@ struct AttributeWriter {
         }
     }
 
-    private mutating func setOwner(_ owner: FileOwner, of item: Descriptor, from: FileOwner, path: String) throws
+    private mutating func setOwner(_ owner: FileOwner, of item: Descriptor, from: FileOwner, path: SystemPath) throws
         -> Bool
     {
         if try unless(\.isRefusal, { try item.setOwner(owner) }) != nil { return true }
@@ -70,7 +70,7 @@ struct AttributeWriter {
         return false
     }
 
-    private mutating func note(_ what: String, _ path: String) {
+    private mutating func note(_ what: String, _ path: SystemPath) {
         let message = "the \(what) of this item, and perhaps of others, could not be kept"
         add(PackageNotice(.attributesLost, path: path, message))
     }

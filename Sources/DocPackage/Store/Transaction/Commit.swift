@@ -75,7 +75,7 @@ struct Commit {
             try Descriptor.sync(folders)
         } catch let error as SystemError {
             throw PackageError(
-                .unconfirmed, path: path.description,
+                .unconfirmed, at: path.location,
                 reason: "it was changed, but the disk did not confirm that: \(error)",
                 suggestion: "Check the disk, and keep a copy elsewhere", underlying: error.posixError)
         }
@@ -99,7 +99,8 @@ struct Commit {
         let to = try target.openFolder(newName)
         if isNew {
             var writer = AttributeWriter()
-            try writer.apply(Attributes(status), extended: try from.extendedAttributes(), to: to, path: "")
+            try writer.apply(
+                Attributes(status), extended: try from.extendedAttributes(), to: to, path: SystemPath(names: []))
         }
         for item in try from.list() { try move(item.name, from: from, to: to, as: item.name) }
         try to.setPermissions(status.permissions)

@@ -12,15 +12,15 @@ struct Destination {
     /// the working folder or one of `sources`, or a folder that holds one.
     init(_ url: URL, replacing: Bool, sources: [SystemPath] = []) throws {
         let given = try SystemPath(url)
-        let path = try attempt("make it", given.description, given.resolvedDestination)
+        let path = try attempt("make it", given, given.resolvedDestination)
         guard path.name.bytes.count <= Limits.nameLength else {
             throw PackageError(
-                .invalidPath, path: path.description, reason: "the name is longer than \(Limits.nameLength) bytes",
+                .invalidPath, at: path.location, reason: "the name is longer than \(Limits.nameLength) bytes",
                 suggestion: "Choose a shorter one")
         }
         self.path = path
         zipLayout = ZipLayout(named: path.name)
-        occupant = try attempt("make it", path.description) {
+        occupant = try attempt("make it", path) {
             guard try StageSweep(in: path.parent).finishSwap(of: path.name) else { throw PackageError.taken(path) }
             return try path.parent.openForSearch().status(of: path.name)
         }
@@ -32,7 +32,7 @@ struct Destination {
             for (other, role) in precious + sources.map({ ($0, "the source") }) {
                 guard let other = try? other?.resolved(), path.contains(other) else { continue }
                 throw PackageError(
-                    .invalidPath, path: path.description,
+                    .invalidPath, at: path.location,
                     reason: "this \(path == other ? "is" : "holds") \(role), so it is not replaced",
                     suggestion: "Choose another destination")
             }
@@ -45,9 +45,9 @@ struct Destination {
     /// Where the disk does not confirm the file, it throws `unconfirmed`.
     func publishFile(progress: PackageProgress, write: (Descriptor) throws -> Void) throws {
         if let occupant, occupant.kind != .file, occupant.kind != .symlink {
-            throw PackageError.notAFile(.root, occupant.kind == .folder ? .folder : .special).at(path.description)
+            throw PackageError.notAFile(.root, occupant.kind == .folder ? .folder : .special).at(path)
         }
-        try attempt("write it", path.description) {
+        try attempt("write it", path) {
             let stage = try Stage(beside: path)
             let commit = Commit(stage: stage, folder: stage.parent, name: path.name)
             do {
@@ -75,7 +75,7 @@ struct Destination {
 extension PackageError {
     static func taken(_ path: SystemPath) -> PackageError {
         PackageError(
-            .alreadyExists, path: path.description, reason: "this exists already",
+            .alreadyExists, at: path.location, reason: "this exists already",
             suggestion: "Choose another name, or ask to replace it")
     }
 }

@@ -14,7 +14,7 @@ final class PackageLock: Sendable {
     init(_ path: SystemPath, _ mode: LockMode, timeout: Duration, progress: PackageProgress) throws {
         let deadline = ContinuousClock.now + min(max(timeout, .zero), .seconds(1_000_000_000))
         self.path = path
-        let (item, kind) = try attempt("open the package", path.description) {
+        let (item, kind) = try attempt("open the package", path) {
             var misses = 0
             while true {
                 try progress.checkCancellation()
@@ -28,7 +28,7 @@ final class PackageLock: Sendable {
                 case .busy:
                     guard ContinuousClock.now < deadline else {
                         throw PackageError(
-                            .lockTimedOut, path: path.description, reason: "another program holds the package's lock",
+                            .lockTimedOut, at: path.location, reason: "another program holds the package's lock",
                             suggestion: "Try again when it has finished, or wait longer")
                     }
                     pause(for: .microseconds(200))
@@ -85,7 +85,7 @@ extension SystemPath {
     /// The real path of the package at `url`. The package may be missing, as it is in the middle of a two-step swap.
     init(ofPackage url: URL) throws {
         let given = try SystemPath(url)
-        self = try attempt("open the package", given.description) {
+        self = try attempt("open the package", given) {
             var path = try given.resolvedDestination()
             for _ in 0..<40 {
                 let parent = try path.parent.openForSearch()

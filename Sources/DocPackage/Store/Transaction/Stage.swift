@@ -171,7 +171,7 @@ extension Descriptor {
 extension PackageError {
     static func noPlaceForStage(beside path: SystemPath, underlying: (any Error)? = nil) -> PackageError {
         PackageError(
-            .readOnly, path: path.parent.description,
+            .readOnly, at: path.parent.location,
             reason: "this folder is read-only, and a safe save of \(path.name) needs a temporary folder in it",
             suggestion: "Make it writable, or save to another place", underlying: underlying)
     }

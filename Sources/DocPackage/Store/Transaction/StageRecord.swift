@@ -62,7 +62,7 @@ struct StageRecord: Sendable {
         let number = { (index: Int) in UInt64(String(decoding: start[index], as: UTF8.self)) }
         if start.count >= 2, start[0] == header, number(1) ?? 0 > version {
             throw PackageError(
-                .newerVersion, path: stage.path.description, reason: "a newer DocPackage left this unfinished save",
+                .newerVersion, at: stage.path.location, reason: "a newer DocPackage left this unfinished save",
                 suggestion: "Open the package with that version")
         }
         guard fields.contains(where: { $0.elementsEqual(endMark) }) else { return nil }
@@ -72,7 +72,7 @@ struct StageRecord: Sendable {
             let top = RecordedItem(numbers: start[5][...]), let inventory = batch(from: &fields)
         else {
             throw PackageError(
-                .damaged, path: stage.path.description, reason: "the record of this unfinished save is damaged",
+                .damaged, at: stage.path.location, reason: "the record of this unfinished save is damaged",
                 suggestion: "Take what you need from the folder, and delete it")
         }
         // A later batch that is not whole was never synced, so nothing that it names was put into the stage.

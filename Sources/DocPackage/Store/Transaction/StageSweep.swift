@@ -8,7 +8,7 @@ struct StageSweep {
     func finishSwap(of package: FileName) throws -> Bool {
         let name = StageName.swap(in: package).text
         guard try path.openForSearch().status(of: name) != nil else { return true }
-        return try attempt("undo this interrupted save of \(package)", path.appending([name]).description) {
+        return try attempt("undo this interrupted save of \(package)", path.appending([name])) {
             let parent = try path.openFolder()
             guard try parent.status(of: name).map(isOurs) != false else { throw SystemError.denied }
             guard let stage = try Stage(claiming: name, in: parent, at: path) else { return false }

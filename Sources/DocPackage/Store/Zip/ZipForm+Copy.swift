@@ -48,7 +48,9 @@ final class ZipTags: Sendable {
     }
 
     /// Gives a new zip those of the tree that it is made of, and returns a notice where its file system refuses.
-    static func copy(from tree: PackageTree, to file: Descriptor, named name: String) throws -> [PackageNotice] {
+    static func copy(from tree: PackageTree, to file: Descriptor, named name: PackageError.Location) throws
+        -> [PackageNotice]
+    {
         var lost = NoticeList()
         let attributes = users(in: (try? tree.root.origin?.extendedAttributes()) ?? [:])
         for (key, value) in attributes.sorted(by: { $0.key < $1.key }) {

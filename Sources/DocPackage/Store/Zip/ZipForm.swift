@@ -44,14 +44,14 @@ final class ZipForm: PackageForm {
     }
 
     private static func open(_ lock: PackageLock, progress: PackageProgress) throws -> ZipContents {
-        let file = try ArchiveFile(lock.item, name: lock.path.description)
+        let file = try ArchiveFile(lock.item, name: lock.path.location)
         let notAPackage = file.refusal(
             .notAFolder, "this is neither a folder nor a zip, so it is not a package", "Name a package")
         guard lock.kind == .file else { throw notAPackage }
         guard case let format = try file.format(), format != .zip else {
             do {
                 return try ZipContents(document: file, progress: progress)
-            } catch let error as PackageError where error.reason == file.notAnArchive.reason {
+            } catch let error as PackageError where error.underlying is NotAnArchive {
                 throw notAPackage
             }
         }
@@ -84,10 +84,10 @@ final class ZipForm: PackageForm {
         options.observer?.willCreate(at: destination.path, state: options.statePath)
         var tree = tree
         if ArchiveName(destination.path.name).convention == .textPack { try tree.addAssetsFolder() }
-        let rewrite = try ZipRewrite(new: tree, layout: layout, name: destination.path.description)
+        let rewrite = try ZipRewrite(new: tree, layout: layout, name: destination.path.location)
         var notices = destination.notices + rewrite.notices
         try destination.publishFile(progress: progress) { file in
-            notices += try ZipTags.copy(from: tree, to: file, named: destination.path.description)
+            notices += try ZipTags.copy(from: tree, to: file, named: destination.path.location)
             try rewrite.write(to: file, progress: progress)
             written = try rewrite.verify(file, progress: progress)
         }
@@ -100,8 +100,8 @@ final class ZipForm: PackageForm {
 
     /// Brings `contents` up to the file that is locked.
     private func follow(_ lock: PackageLock, progress: PackageProgress) throws {
-        let isCurrent = try attempt("read it", path.description) { try contents.zip.isStill(lock.item) }
-        if !isCurrent || contents.zip.file.name != path.description {
+        let isCurrent = try attempt("read it", path) { try contents.zip.isStill(lock.item) }
+        if !isCurrent || contents.zip.file.name != path.location {
             contents = try Self.open(lock, progress: progress)
         }
     }
@@ -123,17 +123,17 @@ final class ZipForm: PackageForm {
         let changes = try changes(from: self.tree, to: tree, progress: progress)
         if changes.isEmpty { return nil }
         guard try Self.unlessNoDocument({ try follow(lock, progress: progress) }) != nil else {
-            throw PackageError.conflict(path.description)
+            throw PackageError.conflict(path)
         }
         let live = try contents.tree
         let clashes = try changes.filter { try !ZipComparison.canApply($0, to: live) }
         if let first = clashes.first {
-            throw PackageError.conflict(path.appending(first.path.components).description, more: clashes.count - 1)
+            throw PackageError.conflict(path.appending(first.path.components), more: clashes.count - 1)
         }
-        let status = try attempt("save it", path.description) { try lock.item.status() }
+        let status = try attempt("save it", path) { try lock.item.status() }
         guard status.permissions & 0o222 != 0 || FileOwner.currentUser == 0 else {
             throw PackageError(
-                .readOnly, path: path.description, reason: "the zip is read-only",
+                .readOnly, at: path.location, reason: "the zip is read-only",
                 suggestion: "Make it writable, or save to another place")
         }
         return (changes, try ZipRewrite(contents, changes: changes))
@@ -146,17 +146,17 @@ final class ZipForm: PackageForm {
     func commit(_ tree: PackageTree, lock: PackageLock, progress: PackageProgress) throws -> SaveResult {
         var result = SaveResult()
         do {
-            let status = try attempt("save it", path.description) { try lock.item.status() }
+            let status = try attempt("save it", path) { try lock.item.status() }
             if let (changes, rewrite) = try plan(tree, lock: lock, progress: progress) {
                 result.changes = changes.map(\.summary)
-                result.notices = try attempt("save it", path.description) {
+                result.notices = try attempt("save it", path) {
                     try replace(status, with: rewrite, lock: lock, progress: progress)
                 }
                 // The save is done, and contents that are not rebound can still be read where they were.
                 if use == .lasting { try? rebind(tree, after: changes) }
             }
-        } catch let error as PackageError where error.code == .changedOnDisk && error.path == path.description {
-            throw PackageError.conflict(error.path)
+        } catch let error as PackageError where error.code == .changedOnDisk && error.location == path.location {
+            throw PackageError.conflict(path)
         }
         self.tree = tree
         return result
@@ -172,7 +172,7 @@ final class ZipForm: PackageForm {
             var (attributes, syncs) = (AttributeWriter(), try SyncBatch(stage: stage))
             let readable = try stage.folder.openFile(Stage.new)
             try attributes.apply(
-                Attributes(old), extended: try lock.item.extendedAttributes(), to: file, path: path.description)
+                Attributes(old), extended: try lock.item.extendedAttributes(), to: file, path: path)
             let written = try rewrite.verify(readable, progress: progress)
             let record = try StageRecord(of: stage, package: path.name, top: RecordedItem(.dropped, old))
             try syncs.add(file)
@@ -180,7 +180,7 @@ final class ZipForm: PackageForm {
             try syncs.flush()
             try lock.extend(to: readable)
             guard try stage.parent.status(of: path.name)?.stamp.matches(old.stamp, on: stage.parent.traits()) == true
-            else { throw PackageError.conflict(path.description) }
+            else { throw PackageError.conflict(path) }
             try progress.checkCancellation()
             // Unlike a folder, a file can be replaced in one step where there is no exchange.
             if try !stage.folder.exchange(Stage.new, with: path.name, in: stage.parent) {

@@ -15,7 +15,7 @@ final class DiskFile: ContentSource {
 
     func open() throws -> any ContentCursor { try Cursor(self) }
 
-    private var displayPath: String { index.locked { index.displayPath(of: entry) } }
+    private var displayPath: SystemPath { index.locked { index.displayPath(of: entry) } }
 
     /// The folder that is now at the place of the file's. Another program's save of several files replaces it.
     private var folder: FileStatus? { index.locked { try? index.presentFolder(of: entry)?.status() } }

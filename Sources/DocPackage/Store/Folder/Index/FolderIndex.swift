@@ -52,8 +52,8 @@ final class FolderIndex: @unchecked Sendable {
 
     func entry(at path: PackagePath) -> IndexEntry? { path.components.reduce(top) { $0?.children?[$1] } }
 
-    func displayPath(of entry: IndexEntry) -> String {
-        path.appending((entry.path ?? entry.formerPath ?? .root).components).description
+    func displayPath(of entry: IndexEntry) -> SystemPath {
+        path.appending((entry.path ?? entry.formerPath ?? .root).components)
     }
 
     /// The open folder that holds the item, and the item's name there.

@@ -6,13 +6,13 @@ extension PackageNode {
     /// is read to its end now. The copy gets the source's permissions, less the umask, and is writable.
     public init(contentsOf url: URL, progress: PackageProgress = PackageProgress()) throws {
         let given = try SystemPath(url)
-        self = try attempt("read it", given.description) {
+        self = try attempt("read it", given) {
             let file = try given.openFile()
             let status = try file.status()
             // Files such as those of /proc claim to be empty, and a deleted one can be open but has no path.
             guard status.kind == .folder || (status.kind == .file && status.size > 0 && status.links > 0) else {
-                guard status.kind != .other else { throw PackageError.notAFile(.root, .special).at(given.description) }
-                let content = try FileContent(spooling: file, name: given.description, progress: progress)
+                guard status.kind != .other else { throw PackageError.notAFile(.root, .special).at(given) }
+                let content = try FileContent(spooling: file, name: given.location, progress: progress)
                 return .file(try content.size() == 0 ? FileContent() : content)
             }
             let path = try given.resolved()
@@ -41,7 +41,7 @@ extension FileContent {
     public init(contentsOf url: URL) throws {
         let node = try PackageNode(contentsOf: url)
         guard let content = node.content else {
-            throw PackageError.notAFile(.root, node.kind).at(try SystemPath(url).description)
+            throw PackageError.notAFile(.root, node.kind).at(try SystemPath(url))
         }
         self = content
     }

@@ -86,7 +86,7 @@ struct SpareRefresh {
     {
         let (source, folder) = (try root.openFolder(at: path.components), try spare.folder(at: path))
         let place = spare.top.appending(path: path)
-        let display = { [live] in live.path.appending(place.components).description }
+        let display = { [live] in live.path.appending(place.components) }
         try spare.stage.requireRetirable(source, status: status, path: display())
         // The live folder is about to retire, so this is the last chance to learn which of its items were opened.
         try live.index.locked { _ = try live.index.entry(at: place).map { try live.index.load($0, from: source) } }

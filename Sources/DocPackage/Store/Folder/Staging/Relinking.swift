@@ -58,7 +58,7 @@ struct Relinking: Sendable {
             }
         } catch let error as SystemError {
             let names = job.path.components + [current].compactMap { $0 }
-            throw error.explained("save it", at: package.appending(names).description)
+            throw error.explained("save it", at: package.appending(names))
         }
         job.known.files = NameTable(sorted: linked)
         return refusals

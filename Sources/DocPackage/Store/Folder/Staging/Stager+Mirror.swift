@@ -120,7 +120,7 @@ extension Stager {
             try folder.setPermissions(of: name, to: status.permissions)
         case .folder, .other:
             throw PackageError(
-                .unsupported, path: display(path),
+                .unsupported, at: display(path).location,
                 reason: "this socket or device cannot be linked into the new version",
                 suggestion: "Remove it, or save as its owner")
         }
@@ -169,11 +169,11 @@ extension Stager {
 
 extension Stage {
     /// Throws unless a live folder could be emptied once it is retired.
-    func requireRetirable(_ live: Descriptor, status: FileStatus, path: @autoclosure () -> String) throws {
+    func requireRetirable(_ live: Descriptor, status: FileStatus, path: @autoclosure () -> SystemPath) throws {
         guard status.sharesMount(with: try folder.status()) else { throw PackageError.mountPoint(path()) }
         guard try status.owner.user == FileOwner.currentUser || live.isWritable() else {
             throw PackageError(
-                .permissionDenied, path: path(),
+                .permissionDenied, at: path().location,
                 reason: "this save must replace the folder, which is another user's and read-only",
                 suggestion: "Have its owner make it writable, or save each change on its own")
         }
@@ -181,9 +181,9 @@ extension Stage {
 }
 
 extension PackageError {
-    static func mountPoint(_ path: String) -> PackageError {
+    static func mountPoint(_ place: some ErrorPlace) -> PackageError {
         PackageError(
-            .unsupported, path: path, reason: "this is a mount point, which no save can replace in one step",
+            .unsupported, at: place.location, reason: "this is a mount point, which no save can replace in one step",
             suggestion: "Keep the package in a folder of one file system, with nothing mounted on it or in it")
     }
 }

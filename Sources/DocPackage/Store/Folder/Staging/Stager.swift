@@ -61,7 +61,7 @@ final class Stager {
 
     var notices: [PackageNotice] { leftOut + attributes.notices }
 
-    func display(_ path: PackagePath) -> String { package.appending(path.components).description }
+    func display(_ path: PackagePath) -> SystemPath { package.appending(path.components) }
 
     func stagedFolder(_ path: PackagePath) throws -> Descriptor {
         try stage.folder.openFolder(at: [topName] + path.relative(to: top).components)
@@ -145,7 +145,7 @@ final class Stager {
         return try attempt("save it", display(path)) {
             guard let value = try unless(\.isOccupied, body) else {
                 throw PackageError(
-                    .nameCollision, path: display(path),
+                    .nameCollision, at: display(path).location,
                     reason: "this file system cannot tell the name from another in the same folder",
                     suggestion: "Rename one of them, or save to another disk")
             }
@@ -261,7 +261,7 @@ final class Stager {
         let name = stagedName(path)
         guard try unless(\.isRefusal, { try folder.makeSymlink(name, to: target) }) != nil else {
             throw PackageError(
-                .unsupported, path: display(path), reason: "this file system cannot hold a symlink",
+                .unsupported, at: display(path).location, reason: "this file system cannot hold a symlink",
                 suggestion: "Replace the symlink with a file, or save to another disk")
         }
         if let time = old.modified { try unless(\.isRefusal) { try folder.setModified(of: name, to: time) } }

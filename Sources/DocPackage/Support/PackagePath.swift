@@ -80,11 +80,11 @@ public struct PackagePath: Hashable, Comparable, Sendable, CustomStringConvertib
     func checkDepth() throws {
         guard components.count > Limits.depth else { return }
         throw PackageError(
-            .limitExceeded, path: "\(PackagePath(components: components.prefix(4)))/...",
+            .limitExceeded, at: .inPackage(PackagePath(components: components.prefix(4) + ["..."])),
             reason: "folders are nested more than \(Limits.depth) deep", suggestion: "Flatten them")
     }
 
     func invalid(_ reason: String, _ suggestion: String) -> PackageError {
-        PackageError(.invalidPath, path: description, reason: reason, suggestion: suggestion)
+        PackageError(.invalidPath, at: location, reason: reason, suggestion: suggestion)
     }
 }
