@@ -7,6 +7,11 @@ struct Note: PackageModel {
     static var layout: [PackageField<Self>] { [.text("text.txt", \.text), .file("image.png", \.image)] }
 }
 
+struct Manuscript: PackageModel {
+    var chapters: PackageFolder<LazyText> = PackageFolder()
+    static var layout: [PackageField<Self>] { [.folder("chapters", \.chapters, of: .lazyText)] }
+}
+
 var url: URL { URL(filePath: CommandLine.arguments[2]) }
 
 var copy: URL { given() }
@@ -24,6 +29,7 @@ var theirs: PackageTree { given() }
 var tree: PackageTree { given() }
 
 var title: String { given() }
+var book: PackageDocument<Manuscript> { given() }
 var note: PackageDocument<Note> { given() }
 var store: PackageStore { given() }
 var type: DocumentType { given() }

@@ -50,7 +50,13 @@ struct AutosaveSchedule {
 
 extension PackageDocument {
     private var due: ContinuousClock.Instant? {
-        isClosed ? nil : schedule.due(options.autosave ?? DocumentOptions.Autosave())
+        core.place == .closed ? nil : schedule.due(options.autosave ?? DocumentOptions.Autosave())
+    }
+
+    func scheduleSave(of edited: [PackagePath]) {
+        holdMergeBases(of: edited)
+        schedule.noteEdit(at: options.clock.now())
+        reschedule()
     }
 
     /// Makes sure that a timer fires no later than is due. One that fires early sets the next.
@@ -73,10 +79,10 @@ extension PackageDocument {
         try? await inTurn {
             guard let due = self.due, due <= options.clock.now() else { return }
             _ = schedule.beginSave()
-            if !hasUnsavedChanges {
-                saveError = nil
+            if !core.hasUnsavedChanges {
+                update { $0.saveError = nil }
                 await discardDraft()
-            } else if options.autosave != nil, store != nil, conflicts.isEmpty, !location.isDeleted {
+            } else if options.autosave != nil, core.place == .present, core.conflicts.isEmpty {
                 try await saveInPlace(revivingDeleted: false, progress: PackageProgress())
             } else {
                 await writeDraft()

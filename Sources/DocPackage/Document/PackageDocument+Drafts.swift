@@ -12,16 +12,13 @@ extension PackageDocument {
     public func restore(_ draft: RecoveryDraft) async throws {
         try await inTurn {
             try await catchUp(progress: PackageProgress())
-            let (restored, clashes) = try await runBlocking { [saved] in
+            let (restored, clashes) = try await runBlocking { [saved = core.saved] in
                 let (tree, clashes) = try draft.apply(to: saved.tree)
                 let restored = try saved.reading(tree)
                 if let error = restored.damage.first(where: { saved.damage[$0.key] == nil })?.value { throw error }
                 return (restored.model, clashes)
             }
-            let paths = saved.paths(changedIn: restored)
-            if store != nil { addConflicts(paths.filter(PathSet(clashes).overlaps)) }
-            stack.recordAlone(saved.copying(paths, from: restored, to: model), name: "Recover Edits")
-            didChange(paths)
+            update { $0.recover(restored, clashingAt: clashes) }
             recoveryDrafts.removeAll { $0 == draft }
             if await writeDraft() { try await draft.discard() }
         }
@@ -45,18 +42,22 @@ extension PackageDocument {
     /// Puts the unsaved edits into the document's draft. A failure is a notice, and is tried again.
     @discardableResult
     func writeDraft() async -> Bool {
-        guard hasUnsavedChanges else { return true }
+        guard core.hasUnsavedChanges else { return true }
         do {
             let writer = try await runBlocking { [draft, options] in try draft ?? DraftWriter(options: options.store) }
             draft = writer
-            try await runBlocking { [model, saved, conflicts, location, package = store?.path] in
+            try await runBlocking {
+                [
+                    model = core.model, saved = core.saved, conflicts = core.conflicts.paths, location,
+                    package = store?.path
+                ] in
                 try writer.write(
                     model, over: saved.readable, package: package, isWhole: location.isDeleted, conflicts: conflicts)
             }
             return true
         } catch {
             let notice = PackageNotice(
-                .draftFailed, path: place, "unsaved edits have no recovery draft: \(error)")
+                .draftFailed, path: packageLocation, "unsaved edits have no recovery draft: \(error)")
             if !notices.contains(where: { $0.kind == .draftFailed }) { notices.append(notice) }
             schedule.noteFailure(at: options.clock.now(), options.autosave)
             return false

@@ -7,11 +7,7 @@ extension PackageDocument {
     public func edit<Value>(_ name: String, coalescing: Bool = false, _ change: (inout Model) throws -> Value) rethrows
         -> Value
     {
-        // Working on a copy lets `change` read the document.
-        var edited = model
-        let value = try change(&edited)
-        record(edited, name: name, coalescing: coalescing)
-        return value
+        try record(name: name, coalescing: coalescing, change)
     }
 
     /// Sets one property, as a step with this name. Repeated calls coalesce, as those of a slider should.
@@ -19,14 +15,15 @@ extension PackageDocument {
         edit(name, coalescing: true) { $0[keyPath: property] = value }
     }
 
-    /// Changes the model without making an undo step. The change is saved like any other.
+    /// Changes the model without making an undo step. The change is saved like any other, and one that brings back
+    /// the saved state leaves the document clean.
     ///
     /// Undo works file by file: taking back an earlier step of the same file takes this change back too.
     @discardableResult
     public func editWithoutUndo<Value>(_ change: (inout Model) throws -> Value) rethrows -> Value {
-        var edited = model
+        var edited = core.model
         let value = try change(&edited)
-        if !isClosed, case let paths = stack.recordOutsideUndo(edited), !paths.isEmpty { didChange(paths) }
+        update { $0.recordOutsideUndo(edited) }
         return value
     }
 
@@ -38,50 +35,82 @@ extension PackageDocument {
     }
 
     /// Makes one step of all edits until the matching ``endGroup()``, as for a drag.
-    public func beginGroup(_ name: String) { stack.beginGroup(name) }
+    public func beginGroup(_ name: String) { update { $0.stack.beginGroup(name) } }
 
     /// Ends the innermost group, if there is one.
-    public func endGroup() { stack.endGroup() }
+    public func endGroup() { update { $0.stack.endGroup() } }
 
     /// Makes the next edit a step of its own, as when the cursor has moved.
-    public func endCoalescing() { stack.endCoalescing() }
+    public func endCoalescing() { update { $0.stack.endCoalescing() } }
+
+    func record<Value>(name: String?, coalescing: Bool = false, _ change: (inout Model) throws -> Value) rethrows
+        -> Value
+    {
+        // A text view that undoes its own typing reports the result as an edit.
+        if undoRegistrar?.isUndoingOrRedoing == true { return try editWithoutUndo(change) }
+        // Working on a copy lets `change` read the document.
+        var edited = core.model
+        let value = try change(&edited)
+        let mayJoin =
+            schedule.lastEdit.map { options.clock.now() - $0 <= .seconds(1) } != false
+            && undoBridge?.isLatest(core.stack.undoSteps.last?.id) != false
+        update { core in
+            if !mayJoin { core.stack.endCoalescing() }
+            core.record(edited, name: name, coalescing: coalescing)
+        }
+        return value
+    }
+
+    // MARK: Undo
 
     /// Whether there is a step to take back.
-    public var canUndo: Bool { undoName != nil }
+    public var canUndo: Bool { signals.read(.canUndo, nextUndo != nil) }
 
     /// Whether there is a step to make again.
-    public var canRedo: Bool { redoName != nil }
+    public var canRedo: Bool { signals.read(.canRedo, nextRedo != nil) }
 
     /// The name of the step that ``undo()`` would take back.
-    public var undoName: String? { stack.undoName }
+    public var undoName: String? { signals.read(.undoName, nextUndo) }
 
     /// The name of the step that ``redo()`` would make again.
-    public var redoName: String? { stack.redoName }
+    public var redoName: String? { signals.read(.redoName, nextRedo) }
+
+    private var nextUndo: String? { undoRegistrar.map(\.undoName) ?? core.stack.undoName }
+    private var nextRedo: String? { undoRegistrar.map(\.redoName) ?? core.stack.redoName }
 
     /// Takes back the last step, if there is one, saved or not. Other programs' changes since then stay. Where one
     /// changed the same file, that file is in conflict.
-    public func undo() { if let clashes = stack.stepBack() { didStep(over: clashes) } }
-
-    /// Makes the last undone step again, if there is one.
-    public func redo() { if let clashes = stack.stepForward() { didStep(over: clashes) } }
-
-    private func didStep(over clashes: [PackagePath]) {
-        addConflicts(clashes)
-        didChange([])
+    public func undo() {
+        guard let undoBridge else { return update { $0.undo() } }
+        if nextUndo != nil { undoBridge.outsideGroup { $0.undo() } }
     }
 
-    func record(_ edited: Model, name: String?, coalescing: Bool = false) {
-        guard !isClosed else { return }
-        if let last = schedule.lastEdit, options.clock.now() - last > .seconds(1) { stack.endCoalescing() }
-        if case let paths = stack.record(edited, name: name, coalescing: coalescing), !paths.isEmpty {
-            didChange(paths)
+    /// Makes the last undone step again, if there is one.
+    public func redo() {
+        guard let undoBridge else { return update { $0.redo() } }
+        if nextRedo != nil { undoBridge.outsideGroup { $0.redo() } }
+    }
+
+    /// The host's undo manager, with which the document shares its undo. The document holds it until it is closed.
+    ///
+    /// While there is one, ``undo()``, ``redo()`` and their names are the manager's, and take in its own actions.
+    /// Setting it registers the steps that can be undone, and drops those that could be redone.
+    public var undoRegistrar: (any UndoRegistrar)? {
+        get { undoBridge?.registrar }
+        set {
+            guard newValue !== undoRegistrar, newValue == nil || core.place != .closed else { return }
+            undoBridge?.removeAll()
+            undoBridge = newValue.map { UndoBridge($0) { [weak self] in self?.take(step: $0) } }
+            update { if newValue == nil { $0.stack.events = nil } else { $0.stack.startReporting() } }
         }
     }
 
-    func didChange(_ paths: [PackagePath]) {
-        dropSettledConflicts()
-        holdMergeBases(of: paths)
-        schedule.noteEdit(at: options.clock.now())
-        reschedule()
+    private func take(step id: Int) {
+        guard let (isUndo, ids) = core.stack.route(to: id) else { return }
+        // A step fits only the state that the next one leaves, so those that the manager has lost are taken too.
+        undoBridge?.pass(ids.dropLast().map(UndoEvent.dropped))
+        update { core in
+            for _ in ids { if isUndo { core.undo() } else { core.redo() } }
+        }
     }
 }

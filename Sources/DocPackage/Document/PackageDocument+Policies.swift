@@ -2,7 +2,7 @@ extension PackageDocument {
     /// Settles the conflicts that an outside change has caused. Those of an undo or a draft, and what cannot be
     /// settled, are left for the app.
     func applyConflictPolicy() async {
-        let paths = conflicts.filter { outside.ancestors[$0] != nil && saved.damage[$0] == nil }
+        let paths = core.conflictsForPolicy
         guard !paths.isEmpty else { return }
         switch options.conflictPolicy {
         case .mine: try? await settle(paths, .mine)
@@ -15,9 +15,9 @@ extension PackageDocument {
     private func merge(_ paths: [PackagePath]) async throws {
         // Typing may go on while the merge is worked out, and then it is worked out again.
         for _ in 0..<8 {
-            let mine = model
+            let mine = core.model
             let (merged, settled) = try await runBlocking {
-                [saved, ancestors = outside.ancestors, mergers = options.mergers] in
+                [saved = core.saved, ancestors = core.conflicts.ancestors, mergers = options.mergers] in
                 let theirs = try saved.migratedTree()
                 var (tree, settled) = (theirs, [PackagePath]())
                 for path in paths {
@@ -39,19 +39,16 @@ extension PackageDocument {
                 let merged = try saved.reading(tree)
                 return (merged.model, settled.filter { !PathSet(merged.damage.keys).overlaps($0) })
             }
-            guard !settled.isEmpty else { return }
-            if !saved.patches(from: mine, to: model).map(\.path).contains(where: PathSet(settled).overlaps) {
-                return finish(settled, as: saved.copying(settled, from: merged, to: model), named: "Merge")
-            }
+            if settled.isEmpty || update({ $0.takeMerge(merged, at: settled, workedOutFor: mine) }) { return }
         }
     }
 
     /// A merge needs the bytes that both sides started from, and a lazy file's would be gone by then.
     func holdMergeBases(of paths: [PackagePath]) {
         guard options.conflictPolicy == .merge,
-            case let fresh = paths.filter({ outside.heldBases.insert($0).inserted }), !fresh.isEmpty
+            case let fresh = paths.filter({ heldBases.insert($0).inserted }), !fresh.isEmpty
         else { return }
-        Task { [tree = saved.tree] in
+        Task { [tree = core.saved.tree] in
             try? await inTurn {
                 try await runBlocking {
                     for content in try fresh.compactMap({ try tree.findInAnyCase($0).node?.content }) {

@@ -5,11 +5,13 @@ extension PackageDocument {
     /// `conflict`, or what ``PackageStore`` throws, and the edits stay.
     @discardableResult
     public func save(progress: PackageProgress = PackageProgress()) async throws -> SaveResult {
-        try await inTurn {
-            let result = try await saveInPlace(revivingDeleted: true, progress: progress)
-            BackgroundRelease.replace(&checkpoint, with: saved.model)
-            return result
-        }
+        try await savingCheckpoint { try await saveInPlace(revivingDeleted: true, progress: progress) }
+    }
+
+    /// The same, with a name for the step in the package's history, where the store's options keep one.
+    @discardableResult
+    public func save(named name: String, progress: PackageProgress = PackageProgress()) async throws -> SaveResult {
+        try await savingCheckpoint { try await saveInPlace(named: name, revivingDeleted: true, progress: progress) }
     }
 
     /// Saves the present state as a new package, which the document stands for from then on. The old package stays as
@@ -20,33 +22,13 @@ extension PackageDocument {
     public func save(as url: URL, replacing: Bool = false, progress: PackageProgress = PackageProgress()) async throws
         -> SaveResult
     {
-        try await inTurn {
+        try await savingCheckpoint {
             let isOwn = try await runBlocking { [store] in
                 (try? SystemPath(url).resolved()).map { $0 == store?.path } == true
             }
-            let result =
-                isOwn && replacing
+            return isOwn && replacing
                 ? try await saveInPlace(revivingDeleted: true, progress: progress)
-                : try await saveCopy(at: url, replacing: replacing, progress: progress)
-            BackgroundRelease.replace(&checkpoint, with: saved.model)
-            return result
-        }
-    }
-
-    /// Writes the present state, saved or not, as an archive. Throws `alreadyExists` unless `replacing`.
-    @discardableResult
-    public func export(
-        to destination: URL, replacing: Bool = false, options: ExportOptions = ExportOptions(),
-        progress: PackageProgress = PackageProgress()
-    ) async throws -> [PackageNotice] {
-        try await inTurn {
-            try await catchUp(progress: progress)
-            return try await runBlocking(progress) { [saved, model, store] in
-                let name = try store?.path.packageName ?? SystemPath(destination).packageName
-                return try PackageStore.export(
-                    saved.tree(holding: model, isNew: store == nil), named: name, to: destination, replacing: replacing,
-                    options: options, progress: progress)
-            }
+                : try await saveElsewhere(at: url, replacing: replacing, progress: progress)
         }
     }
 
@@ -56,83 +38,75 @@ extension PackageDocument {
     public func revert(progress: PackageProgress = PackageProgress()) async throws {
         try await inTurn {
             try await catchUp(progress: progress)
-            stack.forgetClashes(at: conflicts)
-            stack.recordAlone(saved.copying(conflicts, from: saved.model, to: checkpoint), name: "Revert")
-            removeConflicts(conflicts)
-            didChange([])
-            markCleanIfUnchanged()
-            if hasUnsavedChanges, store != nil { try await saveInPlace(revivingDeleted: true, progress: progress) }
+            update { $0.revert() }
+            if core.hasUnsavedChanges, store != nil { try await saveInPlace(revivingDeleted: true, progress: progress) }
         }
     }
 
-    /// Saves what is unsaved, and closes. Where that save fails, it throws and the document stays open with its edits.
-    public func close(progress: PackageProgress = PackageProgress()) async throws {
-        try await turns.take {
-            while hasUnsavedChanges, !isClosed { try await saveInPlace(revivingDeleted: true, progress: progress) }
-            await shutDown()
+    private func savingCheckpoint(_ save: @MainActor () async throws -> SaveResult) async throws -> SaveResult {
+        try await inTurn {
+            let result = try await save()
+            update { $0.setCheckpoint() }
+            return result
         }
     }
-
-    /// Closes, and gives up the unsaved edits and their recovery draft. What autosave has saved stays saved.
-    public func closeWithoutSaving() async throws { try await turns.take { await shutDown() } }
 
     // MARK: In a turn
 
-    func inTurn<Value>(_ work: @MainActor () async throws -> Value) async throws -> Value {
-        try await turns.take {
-            guard !isClosed else {
-                throw PackageError(
-                    .closed, at: place, reason: "the document is closed", suggestion: "Open it again")
-            }
-            return try await work()
-        }
-    }
-
-    var place: PackageError.Location { store?.path.location ?? .unknown }
-
     @discardableResult
-    func saveInPlace(revivingDeleted: Bool, progress: PackageProgress) async throws -> SaveResult {
-        guard let store else {
-            throw PackageError(
-                .untitled, at: .unknown, reason: "the document has no place yet", suggestion: "Save it under a name")
-        }
+    func saveInPlace(named name: String? = nil, revivingDeleted: Bool, progress: PackageProgress) async throws
+        -> SaveResult
+    {
+        guard let store else { throw error(for: .untitled) }
         do {
             // Most saves meet no other writer, so the package is looked through only once one has got in the way.
             var attempts = 0
             while true {
-                // A save meets only changes of the files that it writes, and a format version concerns all of them.
-                let isSameFormat = try await runBlocking { [saved, model] in
-                    store.isUnchanged(at: try saved.versionFiles(governing: model))
-                }
-                if attempts > 0 || !isSameFormat || location.isDeleted
-                    || !PackageNode.areIdentical(saved.tree.root, store.tree.root)
-                {
-                    try await catchUp(progress: progress)
-                }
-                if location.isDeleted, revivingDeleted {
-                    return try await saveCopy(at: store.url, replacing: false, progress: progress)
-                }
-                try requireNoConflict()
-                do {
-                    return try await write(progress: progress) { tree in
-                        (store, try store.save(tree, progress: progress))
+                if try await needsLook(at: store) || attempts > 0 { try await catchUp(progress: progress) }
+                switch update({ $0.decideSave() }) {
+                case .nothingToSave:
+                    update { $0.skipSave() }
+                    schedule.noteSuccess()
+                    await discardDraft()
+                    return SaveResult()
+                case .blocked(.deleted) where revivingDeleted:
+                    return try await saveElsewhere(at: store.url, replacing: false, progress: progress)
+                case .blocked(let obstacle):
+                    throw error(for: obstacle)
+                case .write(let request):
+                    do {
+                        return try await write(request, as: { .saved($0) }, progress: progress) { tree in
+                            (store, try store.save(tree, named: name, progress: progress))
+                        }
+                    } catch let error as PackageError
+                        where attempts < 3 && [.conflict, .changedOnDisk, .notFound].contains(error.code)
+                    {
+                        attempts += 1
                     }
-                } catch let error as PackageError
-                    where attempts < 3 && [.conflict, .changedOnDisk, .notFound].contains(error.code)
-                {
-                    attempts += 1
                 }
             }
         } catch let error as PackageError {
-            await noteFailedSave(error)
-            throw error
+            throw await noteFailedSave(error)
         }
     }
 
-    private func saveCopy(at url: URL, replacing: Bool, progress: PackageProgress) async throws -> SaveResult {
+    /// A save meets only the changes of what it writes. So it would miss another format version, which concerns every
+    /// file, and with nothing to write it would miss that the package is gone.
+    private func needsLook(at store: PackageStore) async throws -> Bool {
+        if location.isDeleted || isBehindStore { return true }
+        let edited = core.saved.paths(changedIn: core.model)
+        let versionFiles = core.saved.versionFiles(governing: edited)
+        guard edited.isEmpty || !versionFiles.isEmpty else { return false }
+        return try await runBlocking { [tree = core.saved.tree] in
+            (try? store.isUnchanged(at: versionFiles.map { try tree.findInAnyCase($0).path })) != true
+        }
+    }
+
+    private func saveElsewhere(at url: URL, replacing: Bool, progress: PackageProgress) async throws -> SaveResult {
         // A package that cannot be looked through any more is a good reason to save elsewhere.
         try? await catchUp(progress: progress)
-        let result = try await write(progress: progress) { [store, options] whole in
+        let result = try await write(core.decideCopy(), as: { .savedElsewhere($0) }, progress: progress) {
+            [store, options] whole in
             let (tree, lost) = try whole.readablePart()
             let made =
                 try store
@@ -141,101 +115,67 @@ extension PackageDocument {
             var result =
                 try store?.save(tree, as: url, replacing: replacing, progress: progress)
                 ?? SaveResult(whole: tree, notices: made.notices)
-            result.notices += lost.map {
-                PackageNotice(
-                    .leftOut, path: $0.description, "it was never read, and another program has removed or changed it")
-            }
+            result.notices += lost.map(\.notice)
             return (made, result)
         }
-        stack.forgetClashes(at: [.root])
-        removeConflicts(conflicts)
         // What was left out leaves the model too.
         try? await adoptStoredTree()
         return result
     }
 
-    /// Encodes the present state, and has `commit` put it on disk.
+    /// Encodes a state, and has `commit` put it on disk.
     private func write(
+        _ request: SaveRequest<Model>, as success: (Reading<Model>) -> DocumentCore<Model>.SaveOutcome,
         progress: PackageProgress, _ commit: @escaping @Sendable (PackageTree) throws -> (PackageStore, SaveResult)
     ) async throws -> SaveResult {
-        let (snapshot, base, isNew, pending) = (model, saved, store == nil, schedule.beginSave())
-        stack.beginSave()
-        isSaving = true
-        defer { isSaving = false }
-        var written: Reading<Model>?
+        let pending = schedule.beginSave()
+        update { $0.beginSave() }
+        var outcome = DocumentCore<Model>.SaveOutcome.failed
         let (home, result): (PackageStore, SaveResult)
         do {
-            let next = try await runBlocking(progress) {
-                try base.following(base.tree(holding: snapshot, isNew: isNew), model: snapshot)
+            let (written, committed) = try await runBlocking(progress) {
+                let written = try request.reading()
+                return (written, Result { try commit(written.tree) })
             }
-            written = next
-            (home, result) = try await runBlocking(progress) { try commit(next.tree) }
-        } catch {
-            stack.endSave(succeeded: false)
-            schedule.restore(pending)
-            reschedule()
-            if let written, PackageError.Code.unconfirmed ~= error,
+            if case .failure(PackageError.Code.unconfirmed) = committed,
                 PackageNode.areIdentical(written.tree.root, store?.tree.root)
             {
-                saved = written
-                stack.loseSavedState()
+                outcome = .unconfirmed(written)
             }
+            (home, result) = try committed.get()
+            outcome = success(written)
+        } catch {
+            update { $0.endSave(outcome) }
+            schedule.restore(pending)
+            reschedule()
             throw error
         }
-        stack.endSave(succeeded: true)
-        if let written { BackgroundRelease.replace(&saved, with: written) }
-        saveError = nil
-        notices += result.notices
-        outside.didSave()
+        heldBases = []
         schedule.noteSuccess()
+        update { $0.endSave(outcome) }
+        if !result.notices.isEmpty { notices += result.notices }
         await attach(home)
         await discardDraft()
         return result
     }
 
-    private func noteFailedSave(_ error: PackageError) async {
-        guard error.code != .cancelled else { return }
-        if error.code == .readOnly {
-            isReadOnly = (try? await runBlocking { [store] in store?.isWritable == false }) ?? false
+    /// Returns the error to throw.
+    private func noteFailedSave(_ failure: PackageError) async -> PackageError {
+        guard failure.code != .cancelled else { return failure }
+        if failure.code == .readOnly { await checkWhetherReadOnly() }
+        var lost: [LostItem]?
+        if core.conflicts.isEmpty, failure.code == .conflict || failure.code == .changedOnDisk {
+            lost = try? await runBlocking { [request = core.decideCopy()] in try request.tree().readablePart().lost }
         }
-        if conflicts.isEmpty, error.code == .conflict || error.code == .changedOnDisk {
-            // An edit that refers to a file which another program has since replaced can only be given up.
-            let edited = saved.paths(changedIn: model)
-            let lost = try? await runBlocking { [saved, model] in try saved.tree(holding: model).readablePart().lost }
-            addConflicts(edited.filter(PathSet(lost ?? []).overlaps))
-        }
-        // A conflict is a state of its own, and resolving it brings on the next save.
-        if conflicts.isEmpty {
-            saveError = error
+        // An edit that refers to a file which another program has since replaced in the package is a conflict, which
+        // can only be given up. A file that was to be brought in from elsewhere is no conflict.
+        let isOwn = { [package = store?.path] (item: LostItem) in package.map(item.wasIn) == true }
+        let error = lost?.first { !isOwn($0) }?.error ?? failure
+        if update({ $0.noteFailedSave(error, lost: lost?.filter(isOwn).map(\.path) ?? []) }) {
             schedule.noteFailure(at: options.clock.now(), options.autosave)
         }
         await writeDraft()
         reschedule()
-    }
-
-    /// Takes `home` as the document's package, wherever that is now.
-    func attach(_ home: PackageStore) async {
-        store = home
-        guard location.path != home.path || location.isDeleted || isReadOnly else { return }
-        location = LastKnownLocation(path: home.path)
-        url = home.url
-        isReadOnly = (try? await runBlocking { !home.isWritable }) ?? false
-        if options.watches, watcher == nil { startWatching(home) }
-    }
-
-    private func shutDown() async {
-        isClosed = true
-        schedule.cancel()
-        watcher = nil
-        notices += await store?.close() ?? []
-        // Letting go of every old state lets the files that were kept for them go.
-        BackgroundRelease.replace(&stack, with: UndoStack(model, format: saved.format, limit: options.undoLimit))
-        BackgroundRelease.replace(&saved, with: Reading(unsaved: model))
-        BackgroundRelease.replace(&checkpoint, with: model)
-        BackgroundRelease.replace(&outside, with: OutsideChanges())
-        BackgroundRelease.replace(&store, with: nil)
-        conflicts = []
-        await discardDraft()
-        await BackgroundRelease.finish()
+        return error
     }
 }

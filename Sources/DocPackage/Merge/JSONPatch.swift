@@ -53,37 +53,21 @@ struct JSONPatch {
     private func elements(from old: JSONContainer, to new: JSONContainer, in file: JSONContainer, lead: Bytes)
         -> [Entry]
     {
-        let homes = JSONAlignment.origins(ofDecoded: old.values, in: file.values)
-        let origins = JSONAlignment.origins(of: new.values, in: old.values)
-
-        // An element that decoding left out is unknown to the model, and stays behind the nearest one that survives.
-        var unknown: [Int?: [Entry]] = [:]
-        if file.items.count > homes.count, !homes.contains(nil) {
-            let (decoded, surviving) = (Set(homes), Set(origins.map { $0.flatMap { homes[$0] } }))
-            let meanings = Set(old.values.map(\.canonical))
-            var anchor: Int?
-            for (index, item) in file.items.enumerated() {
-                if surviving.contains(index) { anchor = index }
-                guard !decoded.contains(index), !meanings.contains(item.value.canonical) else { continue }
-                unknown[anchor, default: []].append((item, index == 0))
-            }
-        }
-
-        var entries = unknown[nil] ?? []
-        for (item, origin) in zip(new.items, origins) {
-            if let origin, let home = homes[origin] {
-                entries.append(entry(home, of: file, from: old.items[origin].value, to: item.value))
-                entries += unknown[home] ?? []
-            } else {
-                var added = style.adopting(item, lead: lead)
+        JSONAlignment.plan(from: old.values, to: new.values, in: file.values).map { source in
+            switch source {
+            case .unknown(let index):
+                return (file.items[index], index == 0)
+            case .carried(let index, let before, let after):
+                return entry(index, of: file, from: old.items[before].value, to: new.items[after].value)
+            case .added(let index):
+                var added = style.adopting(new.items[index], lead: lead)
                 if let sibling = file.items.last?.value, sibling.container?.items.isEmpty == false,
                     sibling.bytes.indentation == nil
                 {
-                    added.value = style.layingOut(item.value, margin: nil)
+                    added.value = style.layingOut(new.items[index].value, margin: nil)
                 }
-                entries.append((added, false))
+                return (added, false)
             }
         }
-        return entries
     }
 }

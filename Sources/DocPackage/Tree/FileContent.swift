@@ -170,8 +170,11 @@ public final class ContentReader {
     init(_ cursor: any ContentCursor) { self.cursor = cursor }
 
     /// The next bytes, at most `count`, or nil at the end. Throws `changedOnDisk` and never mixes two versions.
+    ///
+    /// A count of 0 or less gives no bytes.
     public func read(upToCount count: Int = 256 * 1024) throws -> Data? {
-        try withChunk(for: Int64(count)) { buffer in
+        guard count > 0 else { return Data() }
+        return try withChunk(for: Int64(count)) { buffer in
             let count = try cursor.read(into: buffer)
             return count == 0 ? nil : Data(UnsafeRawBufferPointer(rebasing: buffer[..<count]))
         }

@@ -8,23 +8,27 @@ final class Lazy<Value: Sendable>: Sendable {
     }
 
     private let state: Mutex<State>
+    /// Held during a load, so that `state` is never locked for long.
+    private let loading: Mutex<Void> = Mutex(())
 
     init(_ value: Value) { state = Mutex(.loaded(value)) }
 
     init(loading load: @escaping @Sendable () throws -> Value) { state = Mutex(.pending(load)) }
 
+    /// It does not wait for a load that is under way.
     var ifLoaded: Value? {
         state.withLock { if case .loaded(let value) = $0 { value } else { nil } }
     }
 
     func get() throws -> Value {
-        try state.withLock { state in
-            switch state {
+        if let value = ifLoaded { return value }
+        return try loading.withLock { _ in
+            switch state.withLock({ $0 }) {
             case .loaded(let value):
                 return value
             case .pending(let load):
                 let value = try load()
-                state = .loaded(value)
+                state.withLock { $0 = .loaded(value) }
                 return value
             }
         }

@@ -71,8 +71,12 @@ struct NameTable<Node: Sendable>: Sendable {
     func differences(from old: NameTable, areIdentical: (Node, Node) -> Bool) -> [(
         name: FileName, old: Node?, new: Node?
     )] {
-        let shared = Set(runs.map(ObjectIdentifier.init)).intersection(old.runs.map(ObjectIdentifier.init))
-        let (olds, news) = (old.items(outside: shared), items(outside: shared))
+        // Most edits leave the runs at both ends alone.
+        var (theirs, mine) = (old.runs[...], runs[...])
+        while let run = mine.first, run === theirs.first { (theirs, mine) = (theirs.dropFirst(), mine.dropFirst()) }
+        while let run = mine.last, run === theirs.last { (theirs, mine) = (theirs.dropLast(), mine.dropLast()) }
+        let shared = Set(mine.map(ObjectIdentifier.init)).intersection(theirs.map(ObjectIdentifier.init))
+        let (olds, news) = (Self.items(of: theirs, outside: shared), Self.items(of: mine, outside: shared))
         var found: [(name: FileName, old: Node?, new: Node?)] = []
         var (before, after) = (0, 0)
         while before < olds.count || after < news.count {
@@ -92,8 +96,9 @@ struct NameTable<Node: Sendable>: Sendable {
         return found
     }
 
-    private func items(outside shared: Set<ObjectIdentifier>) -> [Item] {
-        runs.filter { !shared.contains(ObjectIdentifier($0)) }.flatMap(\.items)
+    private static func items(of runs: ArraySlice<Run>, outside shared: Set<ObjectIdentifier>) -> [Item] {
+        let own = runs.filter { !shared.contains(ObjectIdentifier($0)) }
+        return own.count == 1 ? own[0].items : own.flatMap { $0.items }
     }
 }
 

@@ -3,6 +3,12 @@ import Testing
 @testable import DocPackage
 
 @Suite struct PackageTreeTests {
+    @Test func aReadOfNoBytesTakesNone() throws {
+        let reader = try FileContent(text: "ab").reader()
+        #expect(try reader.read(upToCount: 0) == Data() && reader.read(upToCount: -1) == Data())
+        #expect(try reader.read() == Data("ab".utf8))
+    }
+
     @Test func aCopyIsASnapshot() throws {
         var tree = try PackageTree(["a/b": "1", "c": "2"])
         let snapshot = tree

@@ -6,13 +6,13 @@ extension FieldFormat {
     public static func custom(
         decode: @escaping @Sendable (Data) throws -> Value, encode: @escaping @Sendable (Value) throws -> Data
     ) -> FieldFormat {
-        coded(decode: decode, encode: encode) { new, _, _ in new }
+        coded(decode: decode, encode: encode) { value, _ in try encode(value) }
     }
 
-    /// `revise` turns the encoding of a value into the bytes that replace those of the old one.
-    fileprivate static func coded(
+    /// `encode` tells two values apart, and `write` makes the bytes of a file, from those of the old one if there is one.
+    static func coded(
         decode: @escaping @Sendable (Data) throws -> Value, encode: @escaping @Sendable (Value) throws -> Data,
-        revise: @escaping @Sendable (_ new: Data, _ old: Value, _ file: Data) throws -> Data
+        write: @escaping @Sendable (Value, _ old: (value: Value, file: Data)?) throws -> Data
     ) -> FieldFormat {
         // Encoding at every edit would hold up the main actor, so a value counts as large as the last file was.
         let size = SizeHint()
@@ -22,16 +22,15 @@ extension FieldFormat {
                 return try decode(data)
             },
             encode: { value, old in
-                let data = try encode(value)
+                let data = try write(value, old)
                 size.bytes.store(data.count, ordering: .relaxed)
-                return try old.map { try revise(data, $0.value, $0.file) } ?? data
+                return data
             },
             differences: { old, new, path in
                 // `==` takes two normal forms of a text for one, so only its "no" is final.
-                if !((old as? any Equatable)?.differs(from: new) ?? false), let before = try? encode(old),
-                    before == (try? encode(new))
-                {
-                    return []
+                if (old as? any Equatable)?.differs(from: new) != true {
+                    if isCopyApartFromPadding(old, of: new) { return [] }
+                    if let before = try? encode(old), before == (try? encode(new)) { return [] }
                 }
                 return [Patch(path: path, cost: size.bytes.load(ordering: .relaxed), isContinuous: true) { $0 = new }]
             }, cost: { _ in size.bytes.load(ordering: .relaxed) })
@@ -59,10 +58,6 @@ extension FieldFormat {
 
 private final class SizeHint: Sendable {
     let bytes: Atomic<Int> = Atomic(1024)
-}
-
-extension Equatable {
-    fileprivate func differs(from other: Any) -> Bool { self != other as? Self }
 }
 
 extension FieldFormat where Value == String {
@@ -116,7 +111,10 @@ extension FieldFormat where Value: Codable {
         }
         return coded(
             decode: { try JSONDecoder().decode(Value.self, from: JSONDocument($0).strictData) }, encode: encode,
-            revise: { new, old, file in try JSONDocument(file).applyingChanges(from: encode(old), to: new).data })
+            write: { value, old in
+                guard let old else { return try encode(value) }
+                return try JSONDocument(old.file).applyingChanges(from: encode(old.value), to: encode(value)).data
+            })
     }
 }
 

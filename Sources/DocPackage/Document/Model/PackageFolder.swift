@@ -63,6 +63,15 @@ public struct PackageFolder<Value: Sendable>: Sendable, Sequence, ExpressibleByD
     }
 }
 
+extension PackageFolder {
+    /// The names whose items differ from those in `old`. It skips what the two folders share.
+    func differences(from old: PackageFolder, areSame: (Value, Value) -> Bool) -> [(name: FileName, isInBoth: Bool)] {
+        table.differences(from: old.table) { areSame($0.value, $1.value) }.map {
+            ($0.name, $0.old != nil && $0.new != nil)
+        }
+    }
+}
+
 extension PackageFolder: Equatable where Value: Equatable {
     /// Whether both have the same names with equal values.
     public static func == (left: PackageFolder, right: PackageFolder) -> Bool { left.elementsEqual(right, by: ==) }

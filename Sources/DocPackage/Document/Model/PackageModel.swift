@@ -91,6 +91,16 @@ public struct PackageField<Model: Sendable>: Sendable {
         Self(path, optional: property, as: .text)
     }
 
+    /// A text file that is not read until the app loads it. See ``LazyText``.
+    public static func lazyText(_ path: PackagePath, _ property: Property<LazyText>) -> Self {
+        Self(path, property, as: .lazyText)
+    }
+
+    /// The same for a file that may be absent.
+    public static func lazyText(_ path: PackagePath, _ property: Property<LazyText?>) -> Self {
+        Self(path, optional: property, as: .lazyText)
+    }
+
     /// A file that is read whole when the document opens.
     public static func data(_ path: PackagePath, _ property: Property<Data>) -> Self { Self(path, property, as: .data) }
 
@@ -112,6 +122,17 @@ public struct PackageField<Model: Sendable>: Sendable {
     /// A JSON file. See ``FieldFormat/json``.
     public static func json<Value: Codable & Sendable>(_ path: PackagePath, _ property: Property<Value>) -> Self {
         Self(path, property, as: .json)
+    }
+
+    /// A property list, which is XML unless the file is binary already. See ``FieldFormat/plist``.
+    public static func plist<Value: Codable & Sendable>(_ path: PackagePath, _ property: Property<Value>) -> Self {
+        Self(path, property, as: .plist)
+    }
+
+    /// A property list, which is binary unless the file is XML already.
+    public static func binaryPlist<Value: Codable & Sendable>(_ path: PackagePath, _ property: Property<Value>) -> Self
+    {
+        Self(path, property, as: .binaryPlist)
     }
 
     /// A folder that holds another model.

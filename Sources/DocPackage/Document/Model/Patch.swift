@@ -31,3 +31,27 @@ extension Sequence {
 func isCopy<Value>(_ one: Value, of other: Value) -> Bool {
     withUnsafeBytes(of: one) { one in withUnsafeBytes(of: other) { one[...].hasSameBytes(as: $0[...]) } }
 }
+
+/// The same, also where the unused bytes between a struct's properties differ, which a copy need not keep. It is slower,
+/// and saves work that is slower still.
+func isCopyApartFromPadding<Value>(_ one: Value, of other: Value) -> Bool {
+    if isCopy(one, of: other) { return true }
+    let (mine, theirs) = (Mirror(reflecting: one), Mirror(reflecting: other))
+    // A mirror of a type's own making may leave properties out.
+    let isPlain = mine.displayStyle == .struct && !(Value.self is any CustomReflectable.Type)
+    guard isPlain || mine.displayStyle == .optional, !mine.children.isEmpty,
+        mine.children.count == theirs.children.count
+    else { return false }
+    return zip(mine.children.map(\.value), theirs.children.map(\.value)).allSatisfy { (part: Any, other: Any) in
+        isCopy(property: part, of: other)
+    }
+}
+
+/// Swift opens an `Any` variable that is passed as `one`, so `Value` is the property's own type.
+private func isCopy<Value>(property one: Value, of other: Any) -> Bool {
+    type(of: other) == Value.self && (other as? Value).map { isCopyApartFromPadding(one, of: $0) } == true
+}
+
+extension Equatable {
+    func differs(from other: Any) -> Bool { self != other as? Self }
+}

@@ -51,11 +51,9 @@ struct Reading<Model: PackageModel>: Sendable {
         return last
     }
 
-    /// The files that record the format version of the package, and of each nested model that `edited` changes.
-    func versionFiles(governing edited: Model) throws -> [PackagePath] {
-        try Set(([.root] + paths(changedIn: edited)).flatMap(format.versionFiles)).map {
-            try tree.findInAnyCase($0).path
-        }
+    /// The files that record the format version of the package, and of each nested model that holds one of `paths`.
+    func versionFiles(governing paths: [PackagePath]) -> Set<PackagePath> {
+        Set(([.root] + paths).flatMap(format.versionFiles))
     }
 
     /// The version after this one. A damaged file stays damaged for as long as it is the same file.
@@ -119,24 +117,5 @@ struct Reading<Model: PackageModel>: Sendable {
     func copying(_ paths: some Sequence<PackagePath>, from source: Model, to target: Model) -> Model {
         let paths = PathSet(paths)
         return patches(from: target, to: source).filter { paths.overlaps($0.path) }.applied(to: target)
-    }
-}
-
-extension PackageTree {
-    /// The tree without the items that were never read and that another program has since removed or changed.
-    func readablePart() throws -> (tree: PackageTree, lost: [PackagePath]) {
-        var (tree, lost) = (self, [PackagePath]())
-        try root.walk(at: .root) { path, node in
-            do {
-                _ = try (node.listing(), node.symlinkTarget(), node.content?.open())
-                try node.origin?.detach()
-                return true
-            } catch PackageError.Code.changedOnDisk {
-                lost.append(path)
-                return false
-            }
-        }
-        for path in lost { try tree.set(path.isRoot ? .folder : nil, atExactly: path) }
-        return (tree, lost)
     }
 }

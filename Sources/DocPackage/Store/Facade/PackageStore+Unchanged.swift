@@ -1,5 +1,5 @@
 extension PackageStore {
-    /// Whether these small files are known to be on disk as ``tree`` has them, or missing from both. It reads them and
+    /// Whether the package is still at its path, and these small files are known to be in it as ``tree`` has them, or missing from both. It reads them and
     /// lists no folder on disk. Of a zip nothing is known without a refresh.
     func isUnchanged(at paths: [PackagePath]) -> Bool {
         let matches = { [tree, path] (file: PackagePath) throws -> Bool in
@@ -11,6 +11,6 @@ extension PackageStore {
             }
             return try known.map { try folder.openFile(name).read($0.count + 1, at: 0).elementsEqual($0) } ?? false
         }
-        return (try? paths.allSatisfy(matches)) ?? false
+        return (try? path.resolved()) != nil && (try? paths.allSatisfy(matches)) == true
     }
 }

@@ -3,18 +3,21 @@
 /// A step holds only what it changed: the stretch of a text that differs, or a reference to a file that need never have
 /// been read.
 public struct UndoStack<Model: PackageModel>: Sendable {
-    private struct Step {
+    struct Step {
+        let id: Int
         let name: String
         /// They lead from the state on one side of the step to the state on its other side, in order.
         var patches: [Patch<Model>]
         /// Where taking the step would revert another program's change.
         var clashes: [PackagePath] = []
 
-        var cost: Int { patches.reduce(0) { $0 + $1.cost + 128 } }
+        var cost: Int { Self.cost(of: patches) }
+
+        static func cost(of patches: [Patch<Model>]) -> Int { patches.reduce(0) { $0 + $1.cost + 128 } }
     }
 
     /// The newest step, while further edits may join it.
-    private struct OpenStep {
+    struct OpenStep {
         /// The state from which the step's patches are worked out again at each edit.
         var origin: Model
         /// Those that lead on from the origin.
@@ -27,12 +30,16 @@ public struct UndoStack<Model: PackageModel>: Sendable {
     public private(set) var model: Model
     private let format: FieldFormat<Model>
     private let limit: UndoLimit
-    private var undoSteps: [Step] = []
-    private var redoSteps: [Step] = []
-    private var undoCost: Int = 0
-    private var open: OpenStep?
-    private var groups: [String] = []
-    private var counter: ChangeCounter = ChangeCounter()
+    var undoSteps: [Step] = []
+    var redoSteps: [Step] = []
+    var undoCost: Int = 0
+    var open: OpenStep?
+    private(set) var groups: [String] = []
+    /// It rises whenever the model is set, and numbers the steps.
+    private(set) var revision: Int = 0
+    /// What a registrar has yet to hear, or nil where there is none.
+    var events: [UndoEvent]?
+    var counter: ChangeCounter = ChangeCounter()
 
     /// A stack whose first state is `model`, and counts as saved.
     public init(_ model: Model, limit: UndoLimit = UndoLimit()) { self.init(model, format: .model, limit: limit) }
@@ -73,21 +80,23 @@ public struct UndoStack<Model: PackageModel>: Sendable {
     mutating func record(_ edited: Model, name: String?, coalescing: Bool = false) -> [PackagePath] {
         let back = patches(from: edited, to: model)
         let old = model
-        model = edited
+        setModel(edited)
         if back.isEmpty { return [] }
         let (paths, isTyping) = (back.map(\.path), name == nil && back.allSatisfy(\.isContinuous))
         let name = groups.first ?? name ?? (isTyping ? "Typing" : "Edit")
         let mayJoin = !groups.isEmpty || coalescing || isTyping
-        if !redoSteps.isEmpty { BackgroundRelease.replace(&redoSteps, with: []) }
+        dropRedoSteps()
         if let open, mayJoin, open.paths == nil || (open.paths == paths && undoName == name), var step = popUndo() {
             step.patches = patches(from: edited, to: open.origin) + open.earlier
             counter.position -= 1
             counter.dropStatesAhead()
+            events?.append(step.patches.isEmpty ? .dropped(step.id) : .coalesced(step.id))
             if step.patches.isEmpty { self.open = nil } else { pushUndo(step) }
         } else {
             counter.dropStatesAhead()
             open = mayJoin ? OpenStep(origin: old, paths: groups.isEmpty ? paths : nil) : nil
-            pushUndo(Step(name: name, patches: back))
+            events?.append(.added(revision, name: name))
+            pushUndo(Step(id: revision, name: name, patches: back))
         }
         return paths
     }
@@ -96,8 +105,10 @@ public struct UndoStack<Model: PackageModel>: Sendable {
     mutating func recordAlone(_ edited: Model, name: String) {
         let interrupted = groups
         (groups, open) = ([], nil)
+        events?.append(.groupEnded)
         record(edited, name: name)
         groups = interrupted
+        if let name = groups.first { events?.append(.groupBegan(name)) }
     }
 
     /// Makes the next edit a step of its own.
@@ -106,72 +117,25 @@ public struct UndoStack<Model: PackageModel>: Sendable {
     /// Makes one step of all edits until the matching ``endGroup()``. Of nested groups, the outermost names it.
     public mutating func beginGroup(_ name: String) {
         endCoalescing()
+        if groups.isEmpty { events?.append(.groupBegan(name)) }
         groups.append(name)
     }
 
     /// Ends the innermost group, if there is one.
     public mutating func endGroup() {
-        _ = groups.popLast()
+        if groups.popLast() != nil, groups.isEmpty { events?.append(.groupEnded) }
         endCoalescing()
     }
 
-    /// Changes the model without making a step. Undoing an earlier step of the same file takes this back too.
-    mutating func recordOutsideUndo(_ edited: Model) -> [PackagePath] {
-        let paths = absorb(edited, isForeign: false)
-        if !paths.isEmpty { counter.addDetour { _ in true } }
-        return paths
+    mutating func setModel(_ new: Model) {
+        model = new
+        revision += 1
     }
 
-    /// Takes in another program's change, which the saved state has too.
-    mutating func adopt(_ changed: Model) { _ = absorb(changed, isForeign: true) }
-
-    /// Notes another program's changes to files that the model does not know. A step that removes or replaces the
-    /// folder of one would take it along.
-    mutating func noteChanges(toUnknown paths: [PackagePath]) {
-        guard !paths.isEmpty else { return }
-        let folders = Set(paths.flatMap(\.ancestors))
-        updateSteps { step in
-            step.clashes += Set(step.patches.map(\.path)).intersection(folders).subtracting(step.clashes)
-        }
-    }
-
-    /// Notes that the app has seen the other version of these paths, and has decided.
-    mutating func forgetClashes(at paths: [PackagePath]) {
-        let paths = PathSet(paths)
-        updateSteps { $0.clashes.removeAll(where: paths.overlaps) }
-    }
-
-    private mutating func updateSteps(_ change: (inout Step) -> Void) {
-        for index in undoSteps.indices { change(&undoSteps[index]) }
-        for index in redoSteps.indices { change(&redoSteps[index]) }
-    }
-
-    /// A step's patches fit only the values that it left. So the way back from a change that is no step goes in front
-    /// of the nearest step, in each direction, that touches the same path. Other steps leave the change alone.
-    private mutating func absorb(_ changed: Model, isForeign: Bool) -> [PackagePath] {
-        let back = patches(from: changed, to: model)
-        model = changed
-        if back.isEmpty { return [] }
-        var affected: [Int] = []
-        for (direction, steps) in [(-1, \Self.undoSteps), (1, \Self.redoSteps)] {
-            var rest = back
-            for (distance, index) in self[keyPath: steps].indices.reversed().enumerated() where !rest.isEmpty {
-                let touched = PathSet(self[keyPath: steps][index].patches.map(\.path))
-                let taken = rest.filter { touched.overlaps($0.path) }
-                if taken.isEmpty { continue }
-                rest.removeAll { touched.overlaps($0.path) }
-                self[keyPath: steps][index].patches.insert(contentsOf: taken, at: 0)
-                if isForeign { self[keyPath: steps][index].clashes += taken.map(\.path).filter { !$0.isClutter } }
-                affected.append(direction * (distance + 1))
-            }
-        }
-        // Such a step no longer leads to the state that was saved beyond it.
-        counter.addDetour { offset in affected.contains { $0 < 0 ? offset <= $0 : offset >= $0 } }
-        undoCost = undoSteps.reduce(0) { $0 + $1.cost }
-        open =
-            open?.paths == nil
-            ? open.map { _ in OpenStep(origin: changed, earlier: undoSteps.last?.patches ?? [], paths: nil) } : nil
-        return back.map(\.path)
+    mutating func dropRedoSteps() {
+        guard !redoSteps.isEmpty else { return }
+        for step in redoSteps { events?.append(.dropped(step.id)) }
+        BackgroundRelease.replace(&redoSteps, with: [])
     }
 
     // MARK: Undo and redo
@@ -201,9 +165,10 @@ public struct UndoStack<Model: PackageModel>: Sendable {
     /// Applies a step, and returns the one that leads back.
     private mutating func take(_ step: Step) -> Step {
         let old = model
-        model = step.patches.applied(to: old)
+        setModel(step.patches.applied(to: old))
         open = nil
-        return Step(name: step.name, patches: patches(from: model, to: old), clashes: step.clashes)
+        events?.append(.taken(step.id))
+        return Step(id: step.id, name: step.name, patches: patches(from: model, to: old), clashes: step.clashes)
     }
 
     private mutating func popUndo() -> Step? {
@@ -218,12 +183,13 @@ public struct UndoStack<Model: PackageModel>: Sendable {
         counter.position += 1
         while undoSteps.count > max(0, limit.steps) || (undoSteps.count > 1 && undoCost > limit.bytes) {
             undoCost -= undoSteps[0].cost
+            events?.append(.dropped(undoSteps[0].id))
             BackgroundRelease.replace(&undoSteps[0].patches, with: [])
             undoSteps.removeFirst()
         }
     }
 
-    private func patches(from old: Model, to new: Model) -> [Patch<Model>] {
+    func patches(from old: Model, to new: Model) -> [Patch<Model>] {
         format.patches(from: old, to: new, at: .root)
     }
 

@@ -1,0 +1,42 @@
+/// An item of a tree that was never read, and whose source another program has since removed or changed.
+struct LostItem: Sendable {
+    let path: PackagePath
+    let source: PackageError.Location
+
+    func wasIn(_ package: SystemPath) -> Bool {
+        guard case .onDisk(let url) = source, let path = try? SystemPath(url) else { return true }
+        return package.contains(path)
+    }
+
+    /// For a copy that goes without the item.
+    var notice: PackageNotice {
+        PackageNotice(.leftOut, path: path, "it was never read, and another program has removed or changed \(source)")
+    }
+
+    /// For a save that was to bring the item in.
+    var error: PackageError {
+        PackageError(
+            .changedOnDisk, at: source,
+            reason: "this was to be saved as \(path), and has been removed or changed since",
+            suggestion: "Add it again, or remove \(path) from the document")
+    }
+}
+
+extension PackageTree {
+    /// The tree without its lost items.
+    func readablePart() throws -> (tree: PackageTree, lost: [LostItem]) {
+        var (tree, lost) = (self, [LostItem]())
+        try root.walk(at: .root) { path, node in
+            do {
+                _ = try (node.listing(), node.symlinkTarget(), node.content?.open())
+                try node.origin?.detach()
+                return true
+            } catch let error as PackageError where error.code == .changedOnDisk {
+                lost.append(LostItem(path: path, source: error.location))
+                return false
+            }
+        }
+        for item in lost { try tree.set(item.path.isRoot ? .folder : nil, atExactly: item.path) }
+        return (tree, lost)
+    }
+}

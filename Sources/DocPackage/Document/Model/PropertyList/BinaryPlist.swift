@@ -1,0 +1,144 @@
+/// Reads and writes the objects of a binary property list. Each scalar keeps its bytes.
+enum BinaryPlist {
+    static let signature: Bytes = Bytes(text: "bplist00")
+
+    /// Throws `damaged` or `limitExceeded`.
+    static func read(_ data: Data) throws -> PlistValue {
+        var reader = try Reader(Array(data))
+        return try reader.value(reader.top, depth: 0)
+    }
+
+    /// Equal scalars are written once.
+    static func write(_ root: PlistValue) -> Data {
+        var objects: [(head: Bytes, references: [Int])] = []
+        var scalars: [Bytes: Int] = [:]
+        func add(scalar: Bytes) -> Int {
+            if let known = scalars[scalar] { return known }
+            scalars[scalar] = objects.count
+            objects.append((scalar, []))
+            return objects.count - 1
+        }
+        func add(_ value: PlistValue) -> Int {
+            guard value.kind != .scalar else { return add(scalar: value.spelling) }
+            let (index, count) = (objects.count, value.items.count)
+            let marker = (value.kind == .array ? 0xA0 : 0xD0) | UInt8(min(count, 15))
+            let length =
+                count < 15
+                ? [] : [0x10 | UInt8(width(of: count).trailingZeroBitCount)] + bytes(of: count, width: width(of: count))
+            objects.append((Bytes([marker] + length), []))
+            let keys = value.kind == .array ? [] : value.items.map { add(scalar: $0.spelling) }
+            let references = keys + value.items.map { add($0.value) }
+            objects[index].references = references
+            return index
+        }
+        _ = add(root)
+
+        var (file, offsets) = (Array(signature), [Int]())
+        let referenceWidth = width(of: objects.count)
+        for object in objects {
+            offsets.append(file.count)
+            file += object.head
+            for reference in object.references { file += bytes(of: reference, width: referenceWidth) }
+        }
+        let (table, offsetWidth) = (file.count, width(of: file.count))
+        for offset in offsets { file += bytes(of: offset, width: offsetWidth) }
+        file += [0, 0, 0, 0, 0, 0, UInt8(offsetWidth), UInt8(referenceWidth)]
+        for number in [objects.count, 0, table] { file += bytes(of: number, width: 8) }
+        return Data(file)
+    }
+
+    private static func width(of number: Int) -> Int { [1, 2, 4].first { number >> (8 * $0) == 0 } ?? 8 }
+
+    private static func bytes(of number: Int, width: Int) -> [UInt8] {
+        (0..<width).reversed().map { UInt8(truncatingIfNeeded: number >> (8 * $0)) }
+    }
+}
+
+private struct Reader {
+    private static let broken: PackageError = .damagedPlist("it is cut short, or its table of objects is wrong")
+
+    private let file: [UInt8]
+    private var (offsetWidth, referenceWidth, count, table): (Int, Int, Int, Int) = (0, 0, 0, 0)
+    private(set) var top: Int = 0
+    /// Containers can be shared, so a small file can stand for a vast tree.
+    private var allowance: Int
+
+    init(_ file: [UInt8]) throws {
+        self.file = file
+        allowance = 100_000 + 4 * file.count
+        guard file.count > 40 else { throw Self.broken }
+        let trailer = file.count - 32
+        (offsetWidth, referenceWidth) = (Int(file[trailer + 6]), Int(file[trailer + 7]))
+        count = try number(at: trailer + 8, width: 8)
+        (top, table) = (try number(at: trailer + 16, width: 8), try number(at: trailer + 24, width: 8))
+    }
+
+    /// Every number here is a count or a place in the file, so none is greater than the file's size.
+    private func number(at start: Int, width: Int) throws -> Int {
+        guard (1...8).contains(width),
+            case let value = try bytes(at: start, count: width).reduce(UInt64(0), { $0 << 8 | UInt64($1) }),
+            value <= file.count
+        else { throw Self.broken }
+        return Int(value)
+    }
+
+    private func bytes(at start: Int, count: Int) throws -> Bytes {
+        guard start + count <= file.count else { throw Self.broken }
+        return file[start..<start + count]
+    }
+
+    mutating func value(_ index: Int, depth: Int) throws -> PlistValue {
+        guard index < count else { throw Self.broken }
+        allowance -= 1
+        guard allowance > 0 else {
+            throw PackageError.damagedPlist("it repeats its parts too often", code: .limitExceeded)
+        }
+        let start = try number(at: table + index * offsetWidth, width: offsetWidth)
+        guard let marker = try bytes(at: start, count: 1).first else { throw Self.broken }
+        var (type, length, body) = (marker >> 4, Int(marker & 15), start + 1)
+        if length == 15, [4, 5, 6, 10, 13].contains(type) {
+            let width = 1 << Int((try bytes(at: body, count: 1).first ?? 0) & 15)
+            (length, body) = (try number(at: body + 1, width: width), body + 1 + width)
+        }
+        if type == 10 || type == 13 { return try container(isArray: type == 10, count: length, at: body, depth: depth) }
+        let size =
+            switch type {
+            case 0: 0
+            case 1, 2, 3: 1 << length
+            case 4, 5: length
+            case 6: 2 * length
+            case 8: length + 1
+            default: throw PackageError.damagedPlist("it has a value of an unknown type")
+            }
+        let spelling = try bytes(at: start, count: body - start + size)
+        // A text is ASCII or UTF-16, as its writer chose.
+        let text = type == 6 ? Self.utf8(ofUTF16: spelling[body...]) : type == 5 ? spelling[body...] : nil
+        return PlistValue(kind: .scalar, spelling: spelling, meaning: text.map { [0x50] + $0 } ?? spelling)
+    }
+
+    private mutating func container(isArray: Bool, count: Int, at start: Int, depth: Int) throws -> PlistValue {
+        guard depth < MergeLimits.nesting / 2 else { throw PackageError.plistTooDeep }
+        var container = PlistValue(kind: isArray ? .array : .dictionary)
+        for place in 0..<count {
+            let first = try value(number(at: start + place * referenceWidth, width: referenceWidth), depth: depth + 1)
+            guard !isArray else {
+                container.items.append(PlistValue.Item(value: first))
+                continue
+            }
+            guard first.meaning.first == 0x50 else { throw PackageError.damagedPlist("a key is not a string") }
+            let reference = try number(at: start + (count + place) * referenceWidth, width: referenceWidth)
+            container.items.append(
+                PlistValue.Item(
+                    key: first.meaning.dropFirst(), spelling: first.spelling,
+                    value: try value(reference, depth: depth + 1)))
+        }
+        return container
+    }
+
+    private static func utf8(ofUTF16 bytes: Bytes) -> Bytes {
+        let units = stride(from: bytes.startIndex, to: bytes.endIndex, by: 2).map {
+            UInt16(bytes[$0]) << 8 | UInt16(bytes[$0 + 1])
+        }
+        return Bytes(text: String(decoding: units, as: UTF16.self))
+    }
+}
