@@ -42,6 +42,22 @@ extension ContentCursor {
         return done
     }
 
+    /// Compares the remaining bytes, of which there are about `size`.
+    func hasSameBytes(as other: any ContentCursor, size: Int64, progress: PackageProgress) throws -> Bool {
+        try withChunk(for: size) { left in
+            try withChunk(for: size) { right in
+                while true {
+                    try progress.checkCancellation()
+                    let count = try fill(left)
+                    guard try other.fill(right) == count,
+                        UnsafeRawBufferPointer(left)[..<count].hasSameBytes(as: UnsafeRawBufferPointer(right)[..<count])
+                    else { return false }
+                    if count == 0 { return true }
+                }
+            }
+        }
+    }
+
     /// Hands over the remaining bytes, of which there are about `size`.
     func forEachChunk(size: Int64 = .max, _ body: (UnsafeRawBufferPointer) throws -> Void) throws {
         try withChunk(for: size) { buffer in

@@ -138,21 +138,17 @@ public struct FileContent: Sendable {
         if identity == other.identity { return true }
         let size = try size()
         guard try size == other.size() else { return false }
-        let (mine, theirs) = (try open(), try other.open())
-        return try withChunk(for: size) { left in
-            try withChunk(for: size) { right in
-                while true {
-                    try progress.checkCancellation()
-                    let count = try mine.fill(left)
-                    guard try theirs.fill(right) == count,
-                        UnsafeRawBufferPointer(left)[..<count].hasSameBytes(as: UnsafeRawBufferPointer(right)[..<count])
-                    else {
-                        return false
-                    }
-                    if count == 0 { return true }
-                }
-            }
+        return try open().hasSameBytes(as: other.open(), size: size, progress: progress)
+    }
+
+    /// Reads all the bytes. `progress` counts them only with `advancing`.
+    func fingerprint(progress: PackageProgress, advancing: Bool = false) throws -> Fingerprint {
+        var builder = Fingerprint.Builder()
+        try open().forEachChunk(size: size()) { chunk in
+            builder.add(chunk)
+            if advancing { try progress.advance(Int64(chunk.count)) } else { try progress.checkCancellation() }
         }
+        return builder.value
     }
 }
 

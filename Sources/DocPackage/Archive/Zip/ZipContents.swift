@@ -11,11 +11,11 @@ struct ZipContents: Sendable {
 
     var tree: PackageTree { get throws { try PackageTree(top: top, packageFolder: packageFolder) } }
 
-    /// Without `checksSize`, the limit on size waits until members are unpacked.
-    init(_ file: ArchiveFile, options: ImportOptions, checksSize: Bool = true, progress: PackageProgress) throws {
-        let zip = try ZipFile(file, limits: ImportLimits(file, options))
+    /// For a document, the limit on size waits until members are unpacked.
+    init(_ file: ArchiveFile, options: ImportOptions, isDocument: Bool = false, progress: PackageProgress) throws {
+        let zip = try ZipFile(file, limits: ImportLimits(file, options), isDocument: isDocument)
         var opening = options
-        if !checksSize { opening.maximumSize = .max }
+        if isDocument { opening.maximumSize = .max }
         var names = try NameDecoder(file, encoding: options.encoding)
         var builder = TreeBuilder(file, limits: ImportLimits(file, opening))
         var (password, hidden, marked): (String?, Set<Int>, Set<PackagePath>) = (nil, [], [])
@@ -55,7 +55,7 @@ struct ZipContents: Sendable {
     init(document file: ArchiveFile, progress: PackageProgress) throws {
         var options = ImportOptions()
         options.maximumDepth = Limits.depth
-        try self.init(file, options: options, checksSize: false, progress: progress)
+        try self.init(file, options: options, isDocument: true, progress: progress)
     }
 
     private static func check(_ record: ZipRecord, kind: PackageNode.Kind, at path: [UInt8], in file: ArchiveFile)

@@ -14,12 +14,17 @@ final class ZipFile: Sendable {
     let file: ArchiveFile
     let end: ZipEnd
     let limits: ImportLimits
+    let version: ZipVersion
+    /// Saves depend on a document's bytes. An archive that is only unpacked may be touched meanwhile.
+    private let isDocument: Bool
     private let directory: [UInt8]
     private let slots: [Slot]
     /// The stamp at which the file last had this directory.
     private let stamp: Mutex<FileStamp>
 
-    init(_ file: ArchiveFile, limits: ImportLimits) throws {
+    init(_ file: ArchiveFile, limits: ImportLimits, isDocument: Bool = false) throws {
+        self.isDocument = isDocument
+        version = ZipVersion(of: file)
         self.file = file
         self.limits = limits
         end = try ZipEnd.find(in: file)
@@ -88,15 +93,18 @@ final class ZipFile: Sendable {
         return start..<start + record.packedSize
     }
 
-    /// Whether `other` is this file, and still has this directory, whatever its stamp says.
+    /// Whether `other` is this file, and nothing has written to it. It needs the package's lock.
     func isStill(_ other: Descriptor) throws -> Bool {
-        let status = try other.status()
-        return try status.isSameItem(as: file.status) && status.size == file.size
+        try other.status().isSameItem(as: file.status) && version.isUndisturbed()
             && file.read(end.directory) == directory
     }
 
-    /// Throws `changedOnDisk` where another program has rewritten the file in place. A `touch` is no change.
+    /// Throws `changedOnDisk` where another program has rewritten the file in place, or may have.
     func checkUnchanged() throws {
+        if isDocument {
+            guard try version.hasSameStamp() else { throw PackageError.changedOnDisk(file.name) }
+            return
+        }
         let present = try file.presentStamp()
         guard stamp.withLock({ $0 != present }) else { return }
         guard present.size == file.size, try file.read(end.directory) == directory else {

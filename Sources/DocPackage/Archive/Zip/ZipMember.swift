@@ -14,15 +14,29 @@ final class ZipMember: ContentSource {
 
     func size() -> Int64 { claimedSize }
 
+    /// Known once a document that stays open has read the member to its end.
+    var fingerprint: Fingerprint? { zip.version.fingerprint(of: index) }
+
     func open() throws -> any ContentCursor {
         let record = zip[index]
-        return try explaining(record) {
-            let method = try ZipMethod(of: record, in: zip.file)
-            var (input, size): (any ContentCursor, Int64)
-            (input, size) = (RangeCursor(zip.file, try zip.dataRange(of: index)), record.packedSize)
-            if record.isEncrypted { (input, size) = try decrypting(input, of: record, password: password ?? "") }
-            return Cursor(member: self, record: record, input: try method.unpacking(input, size: size, of: record))
+        do {
+            return Cursor(member: self, record: record, input: try explaining(record) { try unpacking(record) })
+        } catch let error as PackageError where error.code == .changedOnDisk {
+            // The zip may only have been touched, which the bytes can tell.
+            guard let fingerprint, claimedSize <= Limits.recheckedSize else { throw error }
+            var bytes = Data(count: Int(claimedSize))
+            _ = try? bytes.withUnsafeMutableBytes { try unpacking(record).fill($0) }
+            guard bytes.withUnsafeBytes(Fingerprint.of) == fingerprint else { throw error }
+            return MemorySource(bytes).open()
         }
+    }
+
+    private func unpacking(_ record: ZipRecord) throws -> any ContentCursor {
+        let method = try ZipMethod(of: record, in: zip.file)
+        var (input, size): (any ContentCursor, Int64)
+        (input, size) = (RangeCursor(zip.file, try zip.dataRange(of: index)), record.packedSize)
+        if record.isEncrypted { (input, size) = try decrypting(input, of: record, password: password ?? "") }
+        return try method.unpacking(input, size: size, of: record)
     }
 
     /// Runs a step of reading, and says of a fault which member it is in, or that the file has changed.
@@ -47,6 +61,7 @@ final class ZipMember: ContentSource {
         let input: any ContentCursor
         var left: Int64
         var sum: UInt32 = 0
+        var builder: Fingerprint.Builder?
         var isChecked: Bool = false
 
         init(member: ZipMember, record: ZipRecord, input: any ContentCursor) {
@@ -54,18 +69,27 @@ final class ZipMember: ContentSource {
             self.record = record
             self.input = input
             left = record.size
+            if member.zip.version.isNoting { builder = Fingerprint.Builder() }
         }
 
         func read(into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
             guard !isChecked else { return 0 }
-            return try member.explaining(record) {
+            let count = try member.explaining(record) {
                 let part = UnsafeMutableRawBufferPointer(rebasing: buffer.prefix(Int(left)))
                 guard try input.fill(part) == part.count else { throw falseSize("fewer") }
                 sum = checksum(UnsafeRawBufferPointer(part), after: sum)
+                builder?.add(UnsafeRawBufferPointer(part))
                 left -= Int64(part.count)
                 if left == 0 { try checkEnd() }
                 return part.count
             }
+            if isChecked, let found = builder?.value {
+                guard member.fingerprint ?? found == found else {
+                    throw PackageError.changedOnDisk(member.zip.file.name)
+                }
+                member.zip.version.note(found, of: member.index)
+            }
+            return count
         }
 
         private func falseSize(_ relation: String) -> DecodingFault {

@@ -24,7 +24,9 @@ final class ZipForm: PackageForm {
         let contents = try Self.open(lock, progress: PackageProgress())
         self.init(contents, tree: try contents.tree, path: lock.path, for: use)
         tags.attach(to: &tree)
-        if use == .lasting { try Self.readSymlinks(below: tree.root) }
+        guard use == .lasting else { return }
+        try Self.readSymlinks(below: tree.root)
+        try ZipComparison.remember(contents)
     }
 
     /// A symlink has no checksum in the tree, so only its target can be compared once the zip has been overwritten.
@@ -93,6 +95,7 @@ final class ZipForm: PackageForm {
         }
         guard use == .lasting, let written else { return (nil, notices) }
         try? ZipComparison.bind(tree.root, to: written.tree.root)
+        try? ZipComparison.remember(written)
         return (ZipForm(written, tree: tree, path: destination.path, for: use), notices)
     }
 
@@ -102,7 +105,10 @@ final class ZipForm: PackageForm {
     private func follow(_ lock: PackageLock, progress: PackageProgress) throws {
         let isCurrent = try attempt("read it", path) { try contents.zip.isStill(lock.item) }
         if !isCurrent || contents.zip.file.name != path.location {
+            let old = contents.zip
             contents = try Self.open(lock, progress: progress)
+            if isCurrent { try ZipComparison.bind(tree, copiedFrom: old, to: contents.tree) }
+            if use == .lasting { try ZipComparison.remember(contents) }
         }
     }
 
@@ -149,11 +155,12 @@ final class ZipForm: PackageForm {
             let status = try attempt("save it", path) { try lock.item.status() }
             if let (changes, rewrite) = try plan(tree, lock: lock, progress: progress) {
                 result.changes = changes.map(\.summary)
+                let old = contents.zip
                 result.notices = try attempt("save it", path) {
                     try replace(status, with: rewrite, lock: lock, progress: progress)
                 }
                 // The save is done, and contents that are not rebound can still be read where they were.
-                if use == .lasting { try? rebind(tree, after: changes) }
+                if use == .lasting { try? rebind(tree, after: changes, to: old) }
             }
         } catch let error as PackageError where error.code == .changedOnDisk && error.location == path.location {
             throw PackageError.conflict(path)
@@ -200,15 +207,17 @@ final class ZipForm: PackageForm {
     }
 
     /// Lets `tree` read from the file that was just written, so that the old one can go.
-    private func rebind(_ tree: PackageTree, after changes: [NodeChange]) throws {
+    private func rebind(_ tree: PackageTree, after changes: [NodeChange], to old: ZipFile) throws {
+        try contents.zip.version.startNoting()
         let live = try contents.tree
         for change in changes where !change.isOfFolderItself {
             if let node = change.new, let written = try live.node(atExactly: change.path) {
                 try ZipComparison.bind(node, to: written)
             }
         }
-        _ = try ZipComparison.changes(from: tree, to: live)
+        try ZipComparison.bind(tree, copiedFrom: old, to: live)
         try keep.watch(changes, outside: contents.zip)
+        try ZipComparison.remember(contents)
     }
 
     func finish() throws -> [PackageNotice] {
@@ -221,7 +230,7 @@ final class ZipForm: PackageForm {
 
     func refresh(_ folders: Set<PackagePath>?, lock: PackageLock, progress: PackageProgress) throws -> [NodeChange] {
         try follow(lock, progress: progress)
-        let changes = try ZipComparison.changes(from: tree, to: contents.tree)
+        let changes = try ZipComparison.changes(from: tree, to: contents.tree, progress: progress)
         var refreshed = tree
         for change in changes {
             if let node = change.new, !change.isOfFolderItself { try Self.readSymlinks(below: node) }
