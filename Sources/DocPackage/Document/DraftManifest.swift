@@ -1,6 +1,6 @@
 /// What a draft is of, and which paths it changes. The new items are below `files`. docs/editors.md gives the format.
 struct DraftManifest: Codable {
-    static let currentVersion: Int = 1
+    static let currentVersion: Int = 2
     static let packageName: FileName = "draft"
     static let name: FileName = "draft.json"
     static let files: PackagePath = "files"
@@ -24,16 +24,18 @@ struct DraftManifest: Codable {
             .joined(separator: ".")
     }
 
-    /// A hash of names, targets and bytes.
-    static func fingerprint(_ node: PackageNode?) throws -> String {
-        var hash = StableHash()
+    /// A hash of names, targets and bytes, as a draft of `version` has it.
+    static func fingerprint(_ node: PackageNode?, version: Int = currentVersion) throws -> String {
+        var (builder, firstHash) = (Fingerprint.Builder(), StableHash())
+        let add = { (bytes: UnsafeRawBufferPointer) in version > 1 ? builder.add(bytes) : firstHash.add(bytes) }
         try node?.walk(at: .root) { path, item in
-            let size = try item.content?.size() ?? 0
-            hash.add(try path.bytes + "\0\(item.kind.rawValue) \(size)\0".utf8 + (item.symlinkTarget() ?? []))
-            try item.content?.open().forEachChunk(size: size) { hash.add($0) }
+            let target = try item.symlinkTarget() ?? []
+            let size = try item.content?.size() ?? (version > 1 ? Int64(target.count) : 0)
+            (path.bytes + "\0\(item.kind.rawValue) \(size)\0".utf8 + target).withUnsafeBytes(add)
+            try item.content?.open().forEachChunk(size: size, add)
             return true
         }
-        return hash.hexadecimal
+        return version > 1 ? builder.value.hexadecimal : firstHash.hexadecimal
     }
 }
 

@@ -1,7 +1,7 @@
 /// The draft of an open document. The document's turns keep its calls apart.
 final class DraftWriter: @unchecked Sendable {
     private let folder: SystemPath
-    private let lock: Descriptor
+    private let lease: FolderLease
     /// What the draft holds, so that the next one writes only what differs.
     private var written: PackageTree = PackageTree()
     /// So that a large file is hashed once.
@@ -12,21 +12,15 @@ final class DraftWriter: @unchecked Sendable {
             throw PackageError(
                 .notFound, at: .unknown, reason: "there is no state folder", suggestion: "Set HOME or DOCPKG_STATE_DIR")
         }
-        let folder = drafts.appending([FileName(UUID().uuidString)])
-        self.folder = folder
-        lock = try attempt("make a recovery draft there", drafts) {
-            let lock = try folder.makePrivateFolder()
-            // Whoever lists the drafts holds each for a moment.
-            guard try lock.lock(.exclusive, until: .now + .seconds(10), progress: PackageProgress()) else {
-                throw SystemError.exists
-            }
-            try lock.makeFolder(DraftManifest.packageName, permissions: 0o700)
-            for made in [lock, try drafts.openFolder(), try drafts.parent.openFolder()] { try made.sync() }
-            return lock
+        lease = try attempt("make a recovery draft there", drafts) {
+            let shelf = try drafts.makePrivateFolder()
+            let lease = try FolderLease.make(in: shelf) { FileName(UUID().uuidString) }
+            try lease.folder.makeFolder(DraftManifest.packageName, permissions: 0o700)
+            for made in [lease.folder, shelf, try drafts.parent.openFolder()] { try made.sync() }
+            return lease
         }
+        folder = drafts.appending([lease.name])
     }
-
-    deinit { lock.unlock() }
 
     /// With `isWhole` the draft holds all of the document, and not only what differs from `saved`.
     func write<Model>(
@@ -57,5 +51,5 @@ final class DraftWriter: @unchecked Sendable {
         written = tree
     }
 
-    func delete() throws { try RecoveryDraft.delete(folder, holding: lock) }
+    func delete() throws { try RecoveryDraft.delete(folder, holding: lease) }
 }

@@ -29,8 +29,8 @@ public struct RecoveryDraft: Sendable, Equatable {
         }
         return items.compactMap { item in
             let folder = path.appending([item.name])
-            guard let lock = try? claim(folder) else { return nil }
-            defer { lock.unlock() }
+            guard let lease = try? claim(folder) else { return nil }
+            defer { withExtendedLifetime(lease) {} }
             guard
                 let header = try? PackageStore.read(
                     folder.appending([DraftManifest.packageName]).url,
@@ -44,14 +44,14 @@ public struct RecoveryDraft: Sendable, Equatable {
     }
 
     /// Locks a draft's folder. Returns nil where it is gone or somebody holds it.
-    static func claim(_ folder: SystemPath) throws -> Descriptor? {
-        try unless(\.isGone, folder.openFolder).flatMap { try $0.tryLock(.exclusive) ? $0 : nil }
+    static func claim(_ folder: SystemPath) throws -> FolderLease? {
+        try unless(\.isGone, folder.parent.openFolder).flatMap { try FolderLease(claiming: folder.name, in: $0) }
     }
 
-    static func delete(_ folder: SystemPath, holding lock: Descriptor) throws {
-        defer { lock.unlock() }
+    static func delete(_ folder: SystemPath, holding lease: FolderLease) throws {
+        defer { withExtendedLifetime(lease) {} }
         // Without its manifest, what a kill leaves of a draft is not offered.
-        try unless(\.isGone) { try lock.openFolder(DraftManifest.packageName).unlink(DraftManifest.name) }
+        try unless(\.isGone) { try lease.folder.openFolder(DraftManifest.packageName).unlink(DraftManifest.name) }
         try folder.parent.openFolder().deleteTree(folder.name)
     }
 
@@ -60,7 +60,8 @@ public struct RecoveryDraft: Sendable, Equatable {
     func apply(to base: PackageTree) throws -> (tree: PackageTree, clashes: [PackagePath]) {
         try PackageStore.read(folder.appending([DraftManifest.packageName]).url) { draft in
             var (tree, clashes) = (base, [PackagePath]())
-            for change in try DraftManifest(in: draft).changes {
+            let manifest = try DraftManifest(in: draft)
+            for change in manifest.changes {
                 let path = PackagePath(bytes: change.path)
                 try path.validate()
                 let node = try draft.node(atExactly: DraftManifest.files.appending(path: path))
@@ -68,7 +69,8 @@ public struct RecoveryDraft: Sendable, Equatable {
                     _ = try (item.origin?.detach(), item.symlinkTarget(), item.content?.detachFromSource())
                     return true
                 }
-                if try change.base != DraftManifest.fingerprint(base.node(atExactly: path)) { clashes.append(path) }
+                let found = try DraftManifest.fingerprint(base.node(atExactly: path), version: manifest.version)
+                if change.base != found { clashes.append(path) }
                 try tree.set(node, atExactly: path)
             }
             return (tree, clashes)

@@ -3,15 +3,16 @@ import Testing
 
 @testable import DocPackage
 
-/// A recovery draft as the first release wrote it. Every later release must pass these with the same files.
+/// A recovery draft in each stored version. Every later release must pass these with the same files.
 @MainActor @Suite struct DraftFixtureTests {
     let scratch: Scratch
     let manifest = "state/drafts/1/draft/draft.json"
 
+    init() throws { scratch = try Scratch() }
+
     /// The draft names its package by path, which is put right here.
-    init() throws {
-        scratch = try Scratch()
-        let fixture = URL(filePath: "\(#filePath)/../../../Fixtures/draft-1").standardized.path
+    private func install(version: Int) throws {
+        let fixture = URL(filePath: "\(#filePath)/../../../Fixtures/draft-\(version)").standardized.path
         try scratch.shell(
             "mkdir -p state/drafts/1 && cp -R '\(fixture)/Doc' . && cp -R '\(fixture)/draft' state/drafts/1")
         try set("package", to: Data("\(scratch.path)/Doc".utf8).base64EncodedString())
@@ -23,7 +24,8 @@ import Testing
         try JSONSerialization.data(withJSONObject: keys).write(to: scratch.url(manifest))
     }
 
-    @Test func itIsOfferedAndRestoredWithoutAConflict() async throws {
+    @Test(arguments: [1, 2]) func itIsOfferedAndRestoredWithoutAConflict(version: Int) async throws {
+        try install(version: version)
         let note = try await scratch.document(Note.self)
         try await note.restore(#require(note.recoveryDrafts.first))
         #expect(note.conflicts == [] && note.notices == [])
@@ -32,7 +34,8 @@ import Testing
     }
 
     @Test func aNewerOneIsNamedAndLeftAsItIs() async throws {
-        try set("version", to: 2)
+        try install(version: 1)
+        try set("version", to: 3)
         try set("changes", to: "in another form")
         let before = try scratch.contents(of: "state/drafts")
         let note = try await scratch.document(Note.self)
