@@ -85,6 +85,7 @@ extension Descriptor {
     private func hasHotJournal(beside database: FileName) throws -> Bool {
         guard try status(of: .journal, beside: database)?.size ?? 0 > 0 else { return false }
         // One that has just gone or that cannot be read may be at work.
-        return try unless(\.isOutOfReach) { try openFile(database.appending(.journal)).read(1, at: 0) } != [0]
+        let start = try unless(\.isOutOfReach) { try openFile(database.appending(.journal)).read(8, at: 0) }
+        return start == nil || start == [0xD9, 0xD5, 0x05, 0xF9, 0x20, 0xA1, 0x63, 0xD7]
     }
 }

@@ -81,7 +81,8 @@ struct FileUseTests {
         let long = String(repeating: "n", count: 255)
         try scratch.shell(
             """
-            sqlite3 hot 'create table t(x)'; cp hot logged; cp hot \(long); echo x > hot-journal
+            sqlite3 hot 'create table t(x)'; cp hot logged; cp hot \(long); echo diary > empty-journal
+            printf '\\331\\325\\005\\371\\040\\241\\143\\327' > hot-journal
             touch logged-wal new new-wal empty; echo x > text; touch text-wal
             """)
         #expect(try ["hot", "logged", "new"].allSatisfy(isInUse))
