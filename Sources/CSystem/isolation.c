@@ -54,6 +54,15 @@ int dp_isolated_clone(int source, int destination) {
     return result;
 }
 
+// The kernel refuses a read lease on a file that is open for writing.
+int dp_has_writer(int descriptor) {
+    // Whoever opens the file during the lease sends its holder a signal. SIGIO would end the process, and this does not.
+    if (fcntl(descriptor, F_SETSIG, SIGURG)) return -1;
+    if (fcntl(descriptor, F_SETLEASE, F_RDLCK)) return errno == EAGAIN ? 1 : -1;
+    fcntl(descriptor, F_SETLEASE, F_UNLCK);
+    return 0;
+}
+
 #define GET_LOCK F_OFD_GETLK
 #else
 static int open_unseen(int folder, const char *name, int flags) { return openat(folder, name, flags | O_CLOEXEC); }
@@ -73,6 +82,7 @@ void dp_isolated_close(int descriptor) {
 int dp_open_handle(int folder, const char *name, int flags) { return unsupported(); }
 int dp_isolated_open(int handle, int flags) { return unsupported(); }
 int dp_isolated_clone(int source, int destination) { return unsupported(); }
+int dp_has_writer(int descriptor) { return unsupported(); }
 
 #define GET_LOCK F_GETLK
 #endif

@@ -38,4 +38,7 @@ int dp_use_of_descriptor(int descriptor, bool may_be_database);
 /// The same for a file that this opens and closes, and also whether it has an exclusive flock or a lease.
 int dp_use_of_file(int folder, const char *name, bool may_be_database);
 
+/// 1 where some process has the file open for writing, and 0 where none has. The descriptor must be read-only.
+int dp_has_writer(int descriptor);
+
 #endif

@@ -39,10 +39,12 @@ struct FieldWriter {
 
 /// Decodes what `FieldWriter` encodes. It throws `HistoryRecord.Malformed`.
 struct FieldReader {
+    /// That of the record.
+    let version: Int
     private let source: [UInt8]
     private var offset: Int = 0
 
-    init(_ bytes: [UInt8]) { source = bytes }
+    init(_ bytes: [UInt8], version: Int) { (source, self.version) = (bytes, version) }
 
     private mutating func take(_ count: Int) throws -> Int {
         guard count >= 0, count <= source.count - offset else { throw HistoryRecord.Malformed() }

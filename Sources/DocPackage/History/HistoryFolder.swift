@@ -38,7 +38,7 @@ struct HistoryFolder: Sendable {
     func requireKnownVersion() throws { _ = try head(named: Self.head) }
 
     /// The state that agrees with `tree`, the package as it is. It writes nothing.
-    func state(agreeingWith tree: PackageTree, sums: Checksums) throws -> State {
+    func state(agreeingWith tree: PackageTree, sums: Fingerprints) throws -> State {
         let present = try head(named: Self.head)
         if let next = try head(named: Self.next), try next.isCommitted(in: tree, sums: sums) {
             return State(head: next, isPending: true)

@@ -36,7 +36,7 @@ struct HistoryHead: Sendable {
     // MARK: Settling
 
     /// Notes how to tell the version before `changes` from the one after. A commit is whole, so a few of them will do.
-    mutating func setProbes(for changes: [NodeChange], sums: Checksums) throws {
+    mutating func setProbes(for changes: [NodeChange], sums: Fingerprints) throws {
         probes = try changes.prefix(8).map { change in
             var probe = Probe(path: change.path)
             probe.old = try change.old.map { try StepItem($0, at: change.path) }
@@ -44,15 +44,16 @@ struct HistoryHead: Sendable {
             probe.new?.attributes.modified = nil
             if let old = change.old?.content, let new = change.new?.content, old.identity != new.identity {
                 let (oldSize, newSize) = (try old.size(), try new.size())
-                if oldSize <= StepWriter.packedSize { probe.old?.checksum = try sums.of(old) }
-                if newSize == oldSize { probe.new?.checksum = try sums.of(new) }
+                // Two versions of one size can have one time too, as in a zip.
+                if oldSize <= StepWriter.packedSize || newSize == oldSize { probe.old?.sum = .sha256(try sums.of(old)) }
+                if newSize == oldSize { probe.new?.sum = .sha256(try sums.of(new)) }
             }
             return probe
         }
     }
 
     /// Whether the save that wrote this head reached `tree`. In doubt it did, which keeps the version before it.
-    func isCommitted(in tree: PackageTree, sums: Checksums) throws -> Bool {
+    func isCommitted(in tree: PackageTree, sums: Fingerprints) throws -> Bool {
         var score = 0
         for probe in probes {
             let node = try tree.node(atExactly: probe.path)

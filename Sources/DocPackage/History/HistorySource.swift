@@ -19,20 +19,37 @@ final class HistorySource: ContentSource {
 
     private var display: SystemPath { history.path.appending(names) }
 
+    private var damaged: PackageError {
+        PackageError(
+            .damaged, at: display.location, reason: "this, the history's copy of \(item.path), is damaged or missing",
+            suggestion:
+                "The package is unharmed. Restore the other files, or force the undo or redo to go on without this one")
+    }
+
+    func isDamaged() throws -> Bool {
+        do {
+            if item.place != nil { _ = try open() }
+            return false
+        } catch PackageError.Code.damaged {
+            return true
+        }
+    }
+
     func open() throws -> any ContentCursor {
         guard let place = item.place else { throw PackageError.movedAndChanged(item) }
         return try attempt("read this part of the history", display) {
             let file = try unless(\.isGone) {
                 try history.folder.openFolder(at: names.dropLast()).openFile(names[names.count - 1])
             }
-            guard let file else { throw PackageError.damagedHistory(display) }
+            guard let file else { throw damaged }
             switch place {
             case .packed(let offset):
                 let bytes = try file.read(Int(min(item.size, StepWriter.packedSize)), at: offset)
-                guard bytes.count == item.size, bytes.withUnsafeBytes({ checksum($0) }) == item.checksum else {
-                    throw PackageError.damagedHistory(display)
-                }
-                return MemorySource(Data(bytes)).open()
+                let content = FileContent(Data(bytes))
+                guard bytes.count == item.size, let sum = item.sum,
+                    try Fingerprints(progress: PackageProgress()).matches(content, sum)
+                else { throw damaged }
+                return try content.open()
             case .file:
                 try check(file.status())
                 return Cursor(source: self, file: file)
@@ -42,7 +59,7 @@ final class HistorySource: ContentSource {
 
     private func check(_ status: FileStatus) throws {
         guard case .file(_, let modified) = item.place, status.size == item.size, status.modified == modified else {
-            throw PackageError.damagedHistory(display)
+            throw damaged
         }
     }
 

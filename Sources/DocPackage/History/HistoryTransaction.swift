@@ -1,12 +1,13 @@
 /// One change of a history, made under the package's exclusive lock. `HistoryFolder` states the order.
 final class HistoryTransaction {
     let history: HistoryFolder
-    let sums: Checksums
+    let sums: Fingerprints
     /// The head that `propose` writes.
     var head: HistoryHead
     let wasRebuilt: Bool
     /// The bytes that the new steps had to copy.
     private(set) var copied: Int64 = 0
+    private var files: [StepFiles] = []
     private let shelf: HistoryShelf
     private let form: any PackageForm
     private let base: HistoryHead
@@ -20,7 +21,7 @@ final class HistoryTransaction {
                 suggestion: "Try again when it has finished")
         }
         (self.history, self.shelf, self.form) = (history, shelf, form)
-        sums = Checksums(progress: progress)
+        sums = Fingerprints(progress: progress)
         let state = try history.state(agreeingWith: form.tree, sums: sums)
         try history.settle(state) { try (form as? FolderForm)?.excuseRelinking(progress: progress) }
         try shelf.bind(history, to: form.path)
@@ -49,6 +50,7 @@ final class HistoryTransaction {
         let writer = try StepWriter(head.nextSerial, in: history, form: form, sums: sums, allowance: allowance)
         let entry = try writer.write(step, changes: changes)
         copied += writer.copied
+        if let kept = writer.files { files.append(kept) }
         head.nextSerial += 1
         if step.isUndone { head.undone.append(entry) } else { head.done.append(entry) }
     }
@@ -68,9 +70,14 @@ final class HistoryTransaction {
             try shelf.bind(history, to: form.path)
             if isConfirmed { try history.accept(head) }
             try? shelf.prune()
-            return []
         } catch {
             return [.history(of: form.path, "the next save will finish recording this one", because: error)]
+        }
+        do {
+            for kept in files { try kept.separateFromWriters() }
+            return []
+        } catch {
+            return [.history(of: form.path, "a program may still write to a file that this step keeps", because: error)]
         }
     }
 }

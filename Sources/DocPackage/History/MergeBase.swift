@@ -35,7 +35,7 @@ extension PackageHistory {
         // The other side may have been copied at any time between the two steps.
         let cutoff = (earlier.first ?? later.first)?.date ?? .distantFuture
         var written = Self.lastWritten(by: earlier)
-        let sums = Checksums(progress: PackageProgress())
+        let sums = Fingerprints(progress: PackageProgress())
         var (base, lateFolders) = (MergeBase(tree: past), [PackagePath]())
         try past.root.walk(at: .root) { path, node in
             // A file that cannot be read proves nothing, and fails the merge only if that needs it.

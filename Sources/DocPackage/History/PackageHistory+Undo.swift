@@ -12,7 +12,8 @@ extension PackageHistory {
     /// Takes back the last `count` steps, in one save that is whole or nothing. Throws `notFound` where there are fewer.
     ///
     /// What other programs changed elsewhere in the package stays. Where they changed the same path it throws
-    /// `conflict`, unless `force`: then their version is replaced, and a redo brings it back.
+    /// `conflict`, unless `force`: then their version is replaced, and a redo brings it back. Where the history's copy of a file is
+    /// damaged it throws `damaged`, unless `force`: then that file stays as it is, with a notice.
     @discardableResult
     public func undo(_ count: Int = 1, force: Bool = false, progress: PackageProgress = PackageProgress()) throws
         -> Outcome
@@ -32,10 +33,12 @@ extension PackageHistory {
         let save = UndoSave(of: self, undoing: undoing)
         var options = options
         options.observer = save
+        var passedOver: [PackageNotice] = []
         let result = try PackageStore.update(url, options: options, progress: progress) { tree in
+            if force { passedOver = try damagedFiles(in: count, undoing: undoing, from: tree) }
             tree = try explaining("write") { try save.cross(count, from: tree, force ? .forced : .careful) }
         }
-        return Outcome(steps: save.steps, changes: result.changes, notices: result.notices)
+        return Outcome(steps: save.steps, changes: result.changes, notices: passedOver + result.notices)
     }
 }
 

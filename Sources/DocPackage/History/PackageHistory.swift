@@ -109,7 +109,7 @@ public struct PackageHistory: Sendable {
         guard let (history, head) = opened, (0...head.done.count).contains(stepsBack) else {
             throw tooFew(opened?.head.done.count ?? 0, to: "go back")
         }
-        let sums = Checksums(progress: PackageProgress())
+        let sums = Fingerprints(progress: PackageProgress())
         return try head.done.suffix(stepsBack).reversed().reduce(current) { tree, entry in
             try StepReversal(step: history.step(entry.serial), serial: entry.serial, history: history, sums: sums)
                 .apply(to: tree, .viewing)
@@ -119,20 +119,26 @@ public struct PackageHistory: Sendable {
     /// Saves the file or folder at `path` as it was `stepsBack` steps ago, or else before the last step that changed it.
     ///
     /// That is a save like any other, and a new step where the options record. Throws `notFound` where there is no
-    /// such step, or the item was not there then.
+    /// such step, or the item was not there then. A folder comes back without the files whose copy is damaged, with a
+    /// notice of each.
     @discardableResult
     public func restore(_ path: PackagePath, stepsBack: Int? = nil, progress: PackageProgress = PackageProgress())
         throws -> SaveResult
     {
-        try PackageStore.update(url, options: options, progress: progress) { tree in
+        var passedOver: [PackageNotice] = []
+        var result = try PackageStore.update(url, options: options, progress: progress) { tree in
             let count = try stepsBack ?? lastChange(of: path, in: tree)
             guard case (let found, let node?) = try self.tree(stepsBack: count, from: tree).find(path) else {
                 throw PackageError(
                     .notFound, at: path.location, reason: "there was no such item \(Self.steps(count)) back",
                     suggestion: "Find a step that has it in the log")
             }
+            let present = tree
             try tree.set(node, atExactly: found)
+            if node.kind == .folder { passedOver = try tree.passOverDamagedFiles(at: found, keeping: present) }
         }
+        result.notices += passedOver
+        return result
     }
 
     /// Deletes the history and the old contents in it, also of a package that is gone. Returns whether there was any.
@@ -154,7 +160,9 @@ public struct PackageHistory: Sendable {
             guard let history = try HistoryShelf(existingIn: options.statePath)?.find(SystemPath(ofPackage: url)) else {
                 return nil
             }
-            return (history, try history.state(agreeingWith: tree, sums: Checksums(progress: PackageProgress())).head)
+            return (
+                history, try history.state(agreeingWith: tree, sums: Fingerprints(progress: PackageProgress())).head
+            )
         }
     }
 

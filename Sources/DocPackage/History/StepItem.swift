@@ -8,13 +8,20 @@ struct StepItem: Sendable {
         case file(number: Int64, modified: Timestamp)
     }
 
+    /// What a file's bytes are known by.
+    enum Sum: Equatable, Sendable {
+        case sha256(Fingerprint)
+        /// All that a record of version 1 has. Other bytes can have the same.
+        case crc32(UInt32)
+    }
+
     var path: PackagePath
     var kind: PackageNode.Kind
     var attributes: Attributes = Attributes()
     var extended: ExtendedAttributes = [:]
     var size: Int64 = 0
-    /// The CRC-32 of a file. A large one that was only linked or moved has none, and is known by its time.
-    var checksum: UInt32?
+    /// A large file that left the package or only moved has none. One that moved is known by its time.
+    var sum: Sum?
     /// Of a symlink. For a special item, "p" stands for a FIFO.
     var target: [UInt8] = []
     var place: Place?
@@ -24,11 +31,15 @@ struct StepItem: Sendable {
     var keepsAttributes: Bool = false
 
     /// Whether `node` is this item, as far as the item itself goes. Attributes do not count.
-    func matches(_ node: PackageNode?, sums: Checksums) throws -> Bool {
+    func matches(_ node: PackageNode?, sums: Fingerprints) throws -> Bool {
         guard let node, node.kind == kind else { return false }
         guard let content = node.content else { return try node.symlinkTarget() ?? target == target }
         guard try content.size() == size else { return false }
-        if let checksum { return try sums.of(content) == checksum }
+        do {
+            if let sum { return try sums.matches(content, sum) }
+        } catch PackageError.Code.damaged {
+            return false
+        }
         guard let known = attributes.modified, let found = try node.attributes().modified else { return true }
         // A zip and some file systems round times, to two seconds at worst.
         let isRounded = known.nanoseconds == 0 || found.nanoseconds == 0
@@ -61,7 +72,9 @@ extension StepItem {
             $0.add(bytes: $1.value)
         }
         fields.add(item.size)
-        fields.add(optional: item.checksum) { $0.add($1) }
+        // An item that was read from version 1 is never written again.
+        let fingerprint: Fingerprint? = if case .sha256(let value) = item.sum { value } else { nil }
+        fields.add(optional: fingerprint) { $0.add(bytes: $1.bytes) }
         fields.add(bytes: item.target)
         fields.add(optional: item.place) { fields, place in
             switch place {
@@ -87,7 +100,11 @@ extension StepItem {
         let extended = try fields.list { (FileName(bytes: try $0.bytes()), try $0.bytes()) }
         item.extended = Dictionary(extended) { first, _ in first }
         item.size = try fields.amount()
-        item.checksum = try fields.optional { try $0.number() }
+        item.sum = try fields.optional { fields in
+            guard fields.version > 1 else { return .crc32(try fields.number()) }
+            guard let fingerprint = Fingerprint(stored: try fields.bytes()) else { throw HistoryRecord.Malformed() }
+            return .sha256(fingerprint)
+        }
         item.target = try fields.bytes()
         item.place = try fields.optional { fields in
             let number = try fields.amount()
@@ -96,27 +113,5 @@ extension StepItem {
         item.counterpart = try fields.optional { try $0.path() }
         item.keepsAttributes = try fields.flag()
         return item
-    }
-}
-
-/// The checksums of the files that one operation meets, so that none is read twice for that.
-final class Checksums {
-    let progress: PackageProgress
-    /// Each entry holds its content, so that the identity is not used again.
-    private var known: [ObjectIdentifier: (sum: UInt32, content: FileContent)] = [:]
-
-    init(progress: PackageProgress) { self.progress = progress }
-
-    func of(_ content: FileContent) throws -> UInt32 {
-        if let entry = known[content.identity] { return entry.sum }
-        let size = try content.size()
-        var sum: UInt32 = 0
-        progress.expect(size)
-        try content.open().forEachChunk(size: size) { chunk in
-            sum = checksum(chunk, after: sum)
-            try progress.advance(Int64(chunk.count))
-        }
-        known[content.identity] = (sum, content)
-        return sum
     }
 }

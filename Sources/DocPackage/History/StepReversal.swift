@@ -5,6 +5,7 @@ struct StepReversal {
         /// Throw `conflict`.
         case careful
         /// Replace what is there. An item that moved goes back as it is now, unless the history has its old bytes.
+        /// A file whose old bytes are damaged is passed over.
         case forced
         /// The same for a tree that is only read, in which an item whose old version is unknown cannot be read.
         case viewing
@@ -13,7 +14,7 @@ struct StepReversal {
     let step: StoredStep
     let serial: Int64
     let history: HistoryFolder
-    let sums: Checksums
+    let sums: Fingerprints
 
     func apply(to tree: PackageTree, _ manner: Manner) throws -> PackageTree {
         var changes = step.changes
@@ -32,6 +33,7 @@ struct StepReversal {
                 try result.set(nil, atExactly: path)
             }
             try result.set(old, atExactly: change.path)
+            if manner == .forced { try result.passOverDamagedFiles(at: change.path, keeping: tree) }
         }
         return result
     }
@@ -75,12 +77,20 @@ struct StepReversal {
             let node = try tree.node(atExactly: item.path)
             // A save leaves a socket out.
             if item.kind == .special, node == nil { continue }
-            guard try item.matches(node, sums: sums) else { return item.path }
+            guard try isSame(node, as: item) else { return item.path }
             guard item.counterpart == nil, let listing = try node?.listing() else { continue }
             let stranger = listing.items.map { item.path.appending($0.name) }.first { !paths.contains($0) }
             if let stranger { return stranger }
         }
         return nil
+    }
+
+    /// Where the history holds a file and no fingerprint of it, its bytes decide.
+    private func isSame(_ node: PackageNode?, as item: StepItem) throws -> Bool {
+        if case .sha256 = item.sum { return try item.matches(node, sums: sums) }
+        guard item.place != nil, let content = node?.content else { return try item.matches(node, sums: sums) }
+        let kept = HistorySource(item, ofStep: serial, in: history)
+        return try !kept.isDamaged() && FileContent(source: kept).hasSameBytes(as: content, progress: sums.progress)
     }
 
     // MARK: Making the old side

@@ -8,10 +8,9 @@ final class StepWriter {
     private let history: HistoryFolder
     private let serial: Int64
     private let form: any PackageForm
-    private let sums: Checksums
+    private let sums: Fingerprints
     private let file: Descriptor
-    private var files: Descriptor?
-    private var fileCount: Int64 = 0
+    private(set) var files: StepFiles?
     private var buffer: [UInt8] = HistoryRecord.firstLine
     private var written: Int64 = 0
     /// The bytes of the large files.
@@ -25,7 +24,8 @@ final class StepWriter {
     /// The old side of each item that moved, by its new path.
     private var moved: [PackagePath: StepItem] = [:]
 
-    init(_ serial: Int64, in history: HistoryFolder, form: any PackageForm, sums: Checksums, allowance: Int64) throws {
+    init(_ serial: Int64, in history: HistoryFolder, form: any PackageForm, sums: Fingerprints, allowance: Int64) throws
+    {
         self.history = history
         self.serial = serial
         self.form = form
@@ -43,7 +43,7 @@ final class StepWriter {
         buffer += step.fields.sealed
         try flush()
         try file.sync()
-        try files?.sync()
+        try files?.folder.sync()
         return HistoryHead.Entry(serial: serial, size: written + held)
     }
 
@@ -96,9 +96,9 @@ final class StepWriter {
             var item = try StepItem(node, at: path)
             if let origin = moved[path] {
                 item.counterpart = origin.path
-                item.checksum = origin.checksum
+                item.sum = origin.sum
             } else {
-                item.checksum = try node.content.map(sums.of)
+                item.sum = try node.content.map { .sha256(try sums.of($0)) }
             }
             items.append(item)
             return item.counterpart == nil && !change.isOfFolderItself
@@ -121,7 +121,7 @@ final class StepWriter {
     private func pack(_ content: FileContent, for item: inout StepItem) throws {
         try spend(item.size)
         let data = try content.data()
-        item.checksum = data.withUnsafeBytes { checksum($0) }
+        item.sum = .sha256(data.withUnsafeBytes(Fingerprint.of))
         item.place = .packed(written + Int64(buffer.count))
         buffer += data
         if buffer.count >= Limits.chunk { try flush() }
@@ -134,29 +134,9 @@ final class StepWriter {
     }
 
     private func keep(_ content: FileContent, _ node: PackageNode, at path: PackagePath) throws -> StepItem.Place {
-        if files == nil { try history.folder.makeFolder(StoredStep.folderName(serial), permissions: 0o700) }
-        let folder = try files ?? history.folder.openFolder(StoredStep.folderName(serial))
-        files = folder
-        fileCount += 1
-        let name: FileName = "\(fileCount)"
-        let isLinked =
-            try (content.sources.first as? HistorySource)?.link(to: folder, as: name)
-            ?? (form as? FolderForm)?.link(node, at: path, to: folder, as: name) ?? false
-        if !isLinked { try copy(content, to: folder.createFile(name, permissions: 0o600)) }
-        guard let status = try folder.status(of: name) else { throw SystemError.missing }
-        held += status.size
-        return .file(number: fileCount, modified: status.modified)
-    }
-
-    private func copy(_ content: FileContent, to copy: Descriptor) throws {
-        let cursor = try content.open()
-        let left = try content.size() - cursor.clone(into: copy)
-        try spend(left)
-        sums.progress.expect(left)
-        try cursor.forEachChunk { chunk in
-            try copy.write(chunk)
-            try sums.progress.advance(Int64(chunk.count))
-        }
-        try copy.sync()
+        let files = try files ?? StepFiles(ofStep: serial, in: history, progress: sums.progress)
+        self.files = files
+        held += try content.size()
+        return try files.keep(content, of: node, at: path, in: form, spend: spend)
     }
 }

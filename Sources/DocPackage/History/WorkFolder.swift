@@ -5,30 +5,26 @@ final class WorkFolder {
     private static let patience: Int64 = 90 * 86_400
 
     let path: SystemPath
-    private let lock: Descriptor
+    private let lease: FolderLease
 
     /// Makes one in the state folder's `work`, or else in the temporary folder.
     init(outside package: SystemPath, state: SystemPath?) throws {
-        let name = FileName(Self.prefix + String(UInt64.random(in: 0 ... .max), radix: 16))
-        if let place = state?.appending(["work", name]), !package.contains(place),
-            let made = try? place.makePrivateFolder()
+        let name = { FileName(Self.prefix + String(UInt64.random(in: 0 ... .max), radix: 16)) }
+        if let place = state?.appending(["work"]), !package.contains(place), let shelf = try? place.makePrivateFolder(),
+            let made = try? FolderLease.make(in: shelf, named: name)
         {
-            (path, lock) = (place, made)
-            try? Self.prune(place.parent.openFolder())
+            (path, lease) = (place.appending([made.name]), made)
+            // Work that could not be saved stays here, and lasts only if the folder's own entry does.
+            try? shelf.sync()
+            try? Self.prune(shelf)
         } else {
             let parent = SystemPath.temporaryFolder
-            path = parent.appending([name])
-            lock = try attempt("make a working copy there (TMPDIR chooses the folder)", parent) {
-                let folder = try parent.openForSearch()
-                try folder.makeFolder(name, permissions: 0o700)
-                return try folder.openFolder(name)
+            lease = try attempt("make a working copy there (TMPDIR chooses the folder)", parent) {
+                try FolderLease.make(in: parent.openForSearch(), named: name)
             }
+            path = parent.appending([lease.name])
         }
-        // Where the file system has no locks, pruning cannot take one either.
-        _ = try? lock.tryLock(.exclusive)
     }
-
-    deinit { lock.unlock() }
 
     func delete() { try? path.parent.openFolder().deleteTree(path.name) }
 
@@ -36,10 +32,10 @@ final class WorkFolder {
     private static func prune(_ shelf: Descriptor) throws {
         let cutoff = Timestamp.now.adding(seconds: -patience)
         for item in try shelf.list() where item.name.bytes.starts(with: prefix.utf8) {
-            guard let folder = try? shelf.openFolder(item.name), (try? isUnchanged(folder, since: cutoff)) == true,
-                (try? folder.tryLock(.exclusive)) == true
+            guard (try? isUnchanged(shelf.openFolder(item.name), since: cutoff)) == true,
+                let lease = try? FolderLease(claiming: item.name, in: shelf)
             else { continue }
-            try? shelf.deleteTree(item.name)
+            withExtendedLifetime(lease) { try? shelf.deleteTree(item.name) }
         }
     }
 

@@ -3,15 +3,16 @@ import Testing
 
 @testable import DocPackage
 
-/// A history as the first release wrote it. Every later release must pass these with the same files.
+/// A history in each stored version. Every later release must pass these with the same files.
 @Suite struct HistoryFixtureTests {
     let scratch: Scratch
     let present = ["text.txt": "three", "moved": "/", "moved/a.txt": "a"]
 
+    init() throws { scratch = try Scratch() }
+
     /// Git keeps no times, and a history's links depend on where its package is, so those are made here.
-    init() throws {
-        scratch = try Scratch()
-        let fixture = URL(filePath: "\(#filePath)/../../../Fixtures/history-1").standardized.path
+    private func install(version: Int) throws {
+        let fixture = URL(filePath: "\(#filePath)/../../../Fixtures/history-\(version)").standardized.path
         let hash = "\(scratch.path)/Doc".utf8.reduce(UInt64(14_695_981_039_346_656_037)) {
             ($0 ^ UInt64($1)) &* 1_099_511_628_211
         }
@@ -23,7 +24,8 @@ import Testing
             """)
     }
 
-    @Test func itCanBeUndoneToItsStartAndRedoneToItsEnd() async throws {
+    @Test(arguments: [1, 2]) func itCanBeUndoneToItsStartAndRedoneToItsEnd(version: Int) async throws {
+        try install(version: version)
         let history = scratch.history()
         let steps = try await history.steps(includingUndone: true)
         #expect(steps.map(\.name) == ["Add", "Remove", "Move", "Edit"])
@@ -49,7 +51,8 @@ import Testing
     }
 
     @Test(arguments: ["head", "3"]) func aNewerVersionOfAnyRecordIsRefusedAndLeftAsItIs(record: String) throws {
-        try scratch.shell("cd state/history && sed -i '1s/history 1/history 2/' h-1/\(record)")
+        try install(version: 1)
+        try scratch.shell("cd state/history && sed -i '1s/history ./history 3/' h-1/\(record)")
         let sums = "find state/history -type f -exec cksum {} + | sort"
         let before = try scratch.shell(sums)
         let error = expectError(.newerVersion) { try scratch.history().undo() }
