@@ -9,7 +9,12 @@ extension ExportPlan {
         to file: Descriptor, named name: PackageError.Location? = nil, progress: PackageProgress,
         zip64Limit: Int64 = ZipRecord.wide
     ) throws {
-        let output = ArchiveOutput(file, name: name ?? destination, willBeSynced: name == nil)
+        try write(
+            to: ArchiveOutput(file, name: name ?? destination, willBeSynced: name == nil), progress: progress,
+            zip64Limit: zip64Limit)
+    }
+
+    func write(to output: ArchiveOutput, progress: PackageProgress, zip64Limit: Int64 = ZipRecord.wide) throws {
         progress.expect(size)
         let level = { (module: String) in options.level.map { ["\(module):compression-level=\($0)"] } ?? [] }
         switch format {
@@ -52,11 +57,14 @@ extension ExportPlan {
         through filter: @escaping LibArchiveWriter.Setting, _ settings: [String], _ output: ArchiveOutput,
         _ progress: PackageProgress
     ) throws {
-        var (hash, head): (ZstdChecksum?, [UInt8]) = (format == .tarZstd ? ZstdChecksum() : nil, [])
+        var (hash, needsHash): (ZstdChecksum?, Bool) = (format == .tarZstd ? ZstdChecksum() : nil, false)
         let packer = try LibArchiveWriter([archive_write_set_format_raw, filter], options: settings, name: destination)
         {
-            head += $0.prefix(5 - head.count)
-            try output.append($0)
+            guard format == .tarZstd, let marked = ZstdChecksum.announced(in: $0, at: output.position) else {
+                return try output.append($0)
+            }
+            needsHash = true
+            try output.append(marked)
         }
         try packer.begin(try Member(.file(FileContent()), named: Array("tar".utf8), isReproducible: true))
         try write(archive_write_set_format_pax_restricted, [], progress) {
@@ -64,6 +72,6 @@ extension ExportPlan {
             try packer.write($0)
         }
         try packer.finish()
-        try hash?.seal(output, flags: head.number(at: 4))
+        if needsHash, let hash { try output.append(hash.bytes) }
     }
 }

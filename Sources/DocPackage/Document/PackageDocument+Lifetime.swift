@@ -115,6 +115,7 @@ extension PackageDocument {
         // Letting go of every old state lets the files that were kept for them go.
         update { $0.close(limit: options.undoLimit) }
         schedule.cancel()
+        BackgroundRelease.replace(&lent, with: [:])
         BackgroundRelease.replace(&watcher, with: nil)
         notices += await store?.close() ?? []
         BackgroundRelease.replace(&store, with: nil)

@@ -14,6 +14,34 @@ extension PackageDocument {
         try await load { $0[keyPath: property] }
     }
 
+    /// A file with the present bytes of `path`, under its name, for an image decoder or a player. Only read it.
+    ///
+    /// For a saved file of a folder package it is that file, without a copy. Open it at once, because a later save may
+    /// replace it. For unsaved or zipped content it is a temporary file, which lasts until the document is closed or
+    /// this is asked for other bytes at the same path. Throws `notFound`, `notAFile`, `changedOnDisk` or `noSpace`.
+    public func fileURL(at path: PackagePath, progress: PackageProgress = PackageProgress()) async throws -> URL {
+        let isSaved = core.place == .present && !PathSet(core.saved.paths(changedIn: core.model)).overlaps(path)
+        let find: @MainActor () async throws -> (FileContent, SystemPath) = { [self] in
+            try await runBlocking(progress) { [request = core.decideCopy(), store, earlier = lent[path]] in
+                let tree = isSaved ? try request.base.migratedTree() : try request.tree()
+                let spelled = try tree.findInAnyCase(path).path
+                var content = try tree.content(at: spelled)
+                // Bytes that the document holds in memory do not know of the file that has them too.
+                if let store, content.inMemory != nil, try content == store.tree.node(atExactly: spelled)?.content,
+                    store.isUnchanged(at: [spelled])
+                {
+                    return (content, store.path.appending(spelled))
+                }
+                if let earlier, earlier == content { content = earlier }
+                return (content, try content.file(named: spelled.name ?? "", progress: progress))
+            }
+        }
+        // Only encoding has to wait for a save that is under way.
+        let (content, file) = isSaved ? try await find() : try await inTurn(find)
+        if file != store?.path.appending(path) { BackgroundRelease.replace(&lent[path], with: content) }
+        return file.url
+    }
+
     private func load(finding find: (Model) -> LazyText?) async throws -> String? {
         var attempts = 0
         // The model may have another text there by the time that one has been read.

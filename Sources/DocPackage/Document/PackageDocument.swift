@@ -36,6 +36,8 @@ public final class PackageDocument<Model: PackageModel> {
     @ObservationIgnored var schedule: AutosaveSchedule = AutosaveSchedule()
     /// The paths whose saved bytes are being held for a merge.
     @ObservationIgnored var heldBases: Set<PackagePath> = []
+    /// The contents whose temporary files `fileURL(at:)` has handed out.
+    @ObservationIgnored var lent: [PackagePath: FileContent] = [:]
     let turns: TurnQueue = TurnQueue()
 
     // The app's side.
@@ -61,6 +63,7 @@ public final class PackageDocument<Model: PackageModel> {
     deinit {
         BackgroundRelease.replace(
             &core, with: DocumentCore(Reading(unsaved: Model()), place: .closed, options: options))
+        BackgroundRelease.replace(&lent, with: [:])
         BackgroundRelease.replace(&draft, with: nil)
         BackgroundRelease.replace(&watcher, with: nil)
         BackgroundRelease.replace(&store, with: nil)

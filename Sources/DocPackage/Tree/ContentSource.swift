@@ -124,6 +124,14 @@ final class SpoolSource: ContentSource {
         }
 
         func skip(_ count: Int64) { rest = rest.dropFirst(Int(count)) }
+
+        func clone(into destination: Descriptor) throws -> Int64 {
+            guard rest.lowerBound == 0, !rest.isEmpty, try rest.upperBound == file.status().size,
+                try destination.clone(file)
+            else { return 0 }
+            skip(rest.upperBound)
+            return rest.upperBound
+        }
     }
 }
 

@@ -8,6 +8,8 @@ public struct FileContent: Sendable {
     private final class Storage: Sendable {
         /// The places that hold these bytes, best first. Never empty. A save adds the file that it wrote.
         let sources: Mutex<[any ContentSource]>
+        /// Files whose URLs have been handed out.
+        let dependents: Mutex<[any ContentSource]> = Mutex([])
 
         init(_ source: any ContentSource) { sources = Mutex([source]) }
     }
@@ -92,6 +94,13 @@ public struct FileContent: Sendable {
     var identity: ObjectIdentifier { ObjectIdentifier(storage) }
     var sources: [any ContentSource] { storage.sources.withLock { $0 } }
     var inMemory: Data? { (sources.first as? MemorySource)?.data }
+
+    var dependents: [any ContentSource] { storage.dependents.withLock { $0 } }
+
+    /// Lets `copy` last as long as this content does, wherever saves put the bytes.
+    func keepAlive(_ copy: any ContentSource) {
+        storage.dependents.withLock { kept in if !kept.contains(where: { $0 === copy }) { kept.append(copy) } }
+    }
 
     func open() throws -> any ContentCursor { try firstSource { try $0.open() } }
 

@@ -32,12 +32,19 @@ struct ZstdChecksum {
         return hash ^ hash >> 32
     }
 
-    /// Adds the hash to the one frame in `output`, whose header has these `flags`, unless it has one.
-    func seal(_ output: ArchiveOutput, flags: UInt8) throws {
-        guard flags & 4 == 0 else { return }
+    /// What follows the frame.
+    var bytes: [UInt8] {
         var bytes: [UInt8] = []
         bytes.append(littleEndian: UInt32(truncatingIfNeeded: value))
-        try output.append(bytes)
-        try output.overwrite([flags | 4], at: 4)
+        return bytes
+    }
+
+    /// The part of a frame that starts at `position`, with the flag set that says that a hash follows. Returns nil
+    /// where the flag is in another part, or is set already.
+    static func announced(in part: UnsafeRawBufferPointer, at position: Int64) -> [UInt8]? {
+        guard case let index = Int(4 - position), part.indices.contains(index), part[index] & 4 == 0 else { return nil }
+        var bytes = Array(part)
+        bytes[index] |= 4
+        return bytes
     }
 }

@@ -2,6 +2,8 @@
 ///
 /// The member is stored for as long as deflate would have saved under 1% of it. After that, what was written is
 /// turned into stored blocks, and deflate's blocks follow. So a film stays stored though its index would shrink.
+///
+/// A stream cannot be changed afterwards, so there the member is always deflated, and its sizes follow its data.
 struct PieceWriter {
     let headerOffset: Int64
     private let output: ArchiveOutput
@@ -12,11 +14,16 @@ struct PieceWriter {
 
     /// Writes a header, which `finish` completes.
     init(_ record: ZipRecord, to output: ArchiveOutput, zip64Limit: Int64) throws {
-        self.record = record
         self.output = output
         // The header's length is fixed now, so it allows for data that deflate makes a little larger.
         (headerOffset, isZip64) = (output.position, record.size >= zip64Limit - record.size / 1000 - 64)
-        try output.append(record.localHeader(isZip64: isZip64))
+        var header = record
+        if !output.canGoBack {
+            (header.method, header.flags) = (ZipRecord.deflated, header.flags | ZipRecord.descriptorFlag)
+        }
+        self.record = header
+        header.size = 0
+        try output.append(header.localHeader(isZip64: isZip64))
         start = output.position
     }
 
@@ -56,7 +63,11 @@ struct PieceWriter {
     /// Returns the member's complete record.
     mutating func finish() throws -> ZipRecord {
         record.packedSize = output.position - start
-        try output.overwrite(record.localHeader(isZip64: isZip64), at: headerOffset)
+        if output.canGoBack {
+            try output.overwrite(record.localHeader(isZip64: isZip64), at: headerOffset)
+        } else {
+            try output.append(record.dataDescriptor(isZip64: isZip64))
+        }
         return record
     }
 }

@@ -147,6 +147,21 @@ extension ZipRecord {
         return bytes
     }
 
+    /// What follows the data of a member whose local header lacks its checksum and sizes.
+    func dataDescriptor(isZip64: Bool) -> [UInt8] {
+        var bytes: [UInt8] = []
+        // The signature is also that of a split zip.
+        for value in [ZipSignature.split, checksum] { bytes.append(littleEndian: value) }
+        for value in [packedSize, size] {
+            if isZip64 {
+                bytes.append(littleEndian: value)
+            } else {
+                bytes.append(littleEndian: UInt32(clamping: value))
+            }
+        }
+        return bytes
+    }
+
     /// This record, padded so that its data starts at a multiple of `alignment` when its header is at `position`.
     func aligned(to alignment: UInt16, at position: Int64, isZip64: Bool) -> ZipRecord {
         var (record, field) = (self, [UInt8]())

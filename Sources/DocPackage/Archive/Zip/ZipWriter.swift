@@ -1,4 +1,5 @@
-/// Writes a zip, one member after another. Sizes go in the local headers, so no member has a data descriptor.
+/// Writes a zip, one member after another. Sizes go in the local headers, so only a large member of a stream has a
+/// data descriptor.
 ///
 /// Members are compressed on every core, so one that was added may not be written until a later call.
 final class ZipWriter {

@@ -18,7 +18,7 @@ struct LostItem: Sendable {
         PackageError(
             .changedOnDisk, at: source,
             reason: "this was to be saved as \(path), and has been removed or changed since",
-            suggestion: "Add it again, or remove \(path) from the document")
+            suggestion: "Add it again, or remove \(path) from the document. FileContent(copying:) takes a file at once")
     }
 }
 
