@@ -68,7 +68,7 @@ document-bench:
 	swift build -c release --package-path Benchmarks/Documents
 
 bench-documents: document-bench
-	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && for work in files keystrokes; do \
+	folder=$$(mktemp -d) && trap 'rm -rf "$$folder"' EXIT && for work in files keystrokes make-book book; do \
 		DOCPKG_STATE_DIR=$$folder/state $(DOCUMENT_BENCH) $$work $$folder || exit; done
 
 bench-history: build

@@ -1,5 +1,5 @@
 // Measures an open document through the public API, and prints JSON objects.
-// usage: DocumentBench keystrokes|files FOLDER
+// usage: DocumentBench keystrokes|files|make-book|book FOLDER
 //        DocumentBench saves|relinks PACKAGE
 import DocPackage
 import Foundation
@@ -94,6 +94,12 @@ func report(_ figures: [String: Double]) throws {
 let (work, place): (String, URL) = (CommandLine.arguments[1], URL(filePath: CommandLine.arguments[2]))
 if work == "saves" || work == "relinks" {
     try await saves(at: place, keepsSpares: work == "saves")
+} else if work == "make-book" {
+    try makeBook(at: place.appending(path: "Bench.novel"))
+} else if work == "book" {
+    let url = place.appending(path: "Bench.novel")
+    try report(await openAndType(at: url))
+    for foreign in [false, true] { try report(await reorder(at: url, foreign: foreign)) }
 } else {
     let url = place.appending(path: "Bench.mydoc")
     try report(work == "keystrokes" ? await keystrokes(at: url) : await files(at: url))

@@ -3,19 +3,20 @@
 /// The evidence, strongest first: equal values, an equal identifier, a member that no other element has, and the same
 /// place between neighbours. Elements with different identifiers are never the same one.
 struct JSONAlignment {
-    private struct Element {
+    /// Most elements are matched by their bytes alone, so none is taken apart until that is needed.
+    private final class Element {
         let value: JSONValue
-        let canonical: Bytes
+        /// Equal for equal values. It is the spelling where the other array has that too, and else the canonical form.
+        let key: Bytes
+        lazy var identifier: Bytes? = JSONAlignment.identifier(of: value)
         /// The canonical value for each key of an object.
-        let members: [Bytes: Bytes]
-        let identifier: Bytes?
+        lazy var members: [Bytes: Bytes] = Dictionary(
+            (value.isObject ? value.container?.items ?? [] : []).map { ($0.key, $0.value.canonical) }
+        ) { $1 }
 
-        init(_ value: JSONValue) {
+        init(_ value: JSONValue, isInBoth: Bool) {
             self.value = value
-            canonical = value.canonical
-            identifier = JSONAlignment.identifier(of: value)
-            let items = value.isObject ? value.container?.items ?? [] : []
-            members = Dictionary(items.map { ($0.key, $0.value.canonical) }) { $1 }
+            key = isInBoth ? value.bytes : value.canonical
         }
     }
 
@@ -32,8 +33,10 @@ struct JSONAlignment {
     private var isTaken: [Bool]
 
     private init(old: ArraySlice<JSONValue>, new: ArraySlice<JSONValue>) {
-        self.old = old.map(Element.init)
-        self.new = new.map(Element.init)
+        let spellings = SequenceDiff.numbering([old.map(\.bytes), new.map(\.bytes)])
+        let shared = Set(spellings[0]).intersection(spellings[1])
+        self.old = zip(old, spellings[0]).map { Element($0, isInBoth: shared.contains($1)) }
+        self.new = zip(new, spellings[1]).map { Element($0, isInBoth: shared.contains($1)) }
         origins = Array(repeating: nil, count: new.count)
         isTaken = Array(repeating: false, count: old.count)
     }
@@ -79,20 +82,20 @@ struct JSONAlignment {
         guard left.isObject else {
             return left.items.count == right.items.count && zip(left.values, right.values).allSatisfy(agree)
         }
-        let places = right.places
-        let shared = left.items.compactMap { item in places[item.key].map { (item.value, right.items[$0].value) } }
+        let shared = left.sharedMembers(with: right)
         return shared.isEmpty ? left.items.isEmpty || right.items.isEmpty : shared.allSatisfy(agree)
     }
 
     private mutating func align() {
-        let numbers = SequenceDiff.numbering([old.map(\.canonical), new.map(\.canonical)])
+        let numbers = SequenceDiff.numbering([old.map(\.key), new.map(\.key)])
         let hunks = SequenceDiff.hunks(from: numbers[0], to: numbers[1])
         var (before, after) = (0, 0)
         for hunk in hunks + [Hunk(old: old.count..<old.count, new: new.count..<new.count)] {
             for (old, new) in zip(before..<hunk.old.lowerBound, after...) { pair(old, new) }
             (before, after) = (hunk.old.upperBound, hunk.new.upperBound)
         }
-        pair(by: \.canonical)
+        pair(by: \.key)
+        pair(by: \.value.canonical)
         pair(by: \.identifier)
         pairByDistinctiveMembers()
         for hunk in hunks { pairByPlace(in: hunk) }
@@ -166,7 +169,7 @@ struct JSONAlignment {
             let ends = zip(texts[0].dropFirst(start).reversed(), texts[1].dropFirst(start).reversed())
             return start + ends.prefix { $0 == $1 }.count
         }
-        guard one.value.isObject else { return shared(one.canonical, other.canonical) }
+        guard one.value.isObject else { return shared(one.value.canonical, other.value.canonical) }
         return one.members.reduce(0) { $0 + shared($1.value, other.members[$1.key] ?? []) }
     }
 }

@@ -60,6 +60,17 @@ struct JSONContainer: Sendable {
     /// The index of each key. Of duplicates the last counts, as in most readers.
     var places: [Bytes: Int] { Dictionary(items.lazy.map(\.key).enumerated().map { ($1, $0) }) { $1 } }
 
+    /// This object's value and the other's, for each key that both have.
+    func sharedMembers(with other: JSONContainer) -> [(JSONValue, JSONValue)] {
+        // In a small object, a search is quicker than a table.
+        let (keys, places) = other.items.count > 16 ? ([], other.places) : (other.items.map(\.key), [:])
+        return items.compactMap { item in
+            let key = item.key
+            let place = keys.lastIndex { $0.hasSameBytes(as: key) } ?? places[key]
+            return place.map { (item.value, other.items[$0].value) }
+        }
+    }
+
     var values: [JSONValue] { items.map(\.value) }
 
     /// The space that this container puts after a comma, where it shows any.
