@@ -6,7 +6,7 @@ import Synchronization
 
 struct Book: PackageModel {
     struct Item: Codable, Equatable {
-        var id: UUID = UUID()
+        var id: UUID
         var title: String
         var children: [Item] = []
 
@@ -30,7 +30,7 @@ struct Book: PackageModel {
 
 /// A process of its own makes the book, so that the memory of the one that opens it can be measured.
 func makeBook(at url: URL) throws {
-    var book = Book(binder: (1...2000).map { Book.Item(title: "Chapter \($0)") })
+    var book = Book(binder: (1...2000).map { Book.Item(id: UUID(), title: "Chapter \($0)") })
     let text = String(repeating: "It wasn’t at all like that. ", count: 834)
     for item in book.binder { book.chapters[item.file] = LazyText(text) }
     book.attachments["film.mov"] = FileContent(Data(count: 300_000_000))

@@ -65,8 +65,9 @@ extension PackageDocument {
 
 /// Whether a view of one value need not be drawn again for the other.
 private func looksTheSame<Value>(_ old: Value, _ new: Value) -> Bool {
-    isCopy(old, of: new)
-        || (old as? any Equatable).map { !$0.differs(from: new) } ?? isCopyApartFromPadding(old, of: new)
+    if isCopy(old, of: new) { return true }
+    if let old = old as? String, let new = new as? String { return old.hasSameBytes(as: new) }
+    return (old as? any Equatable).map { !$0.differs(from: new) } ?? isCopyApartFromPadding(old, of: new)
 }
 
 /// What observers can see of a core. It shares no list of undo steps, which the next edit would have to copy.

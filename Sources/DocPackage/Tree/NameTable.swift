@@ -11,7 +11,7 @@ struct NameTable<Node: Sendable>: Sendable {
         /// Never empty.
         let items: [Item]
 
-        init(_ items: some Sequence<Item>) { self.items = Array(items) }
+        init(_ items: [Item]) { self.items = items }
     }
 
     private static var runLength: Int { 64 }
@@ -22,7 +22,7 @@ struct NameTable<Node: Sendable>: Sendable {
 
     /// `items` must be sorted, with no name twice.
     init(sorted items: [Item]) {
-        runs = stride(from: 0, to: items.count, by: Self.runLength).map { Run(items[$0...].prefix(Self.runLength)) }
+        runs = stride(from: 0, to: items.count, by: Self.runLength).map { Run(Array(items[$0...].prefix(Self.runLength))) }
     }
 
     var items: [Item] { runs.flatMap(\.items) }
@@ -53,8 +53,8 @@ struct NameTable<Node: Sendable>: Sendable {
             }
             var items = runs[run].items
             items.replaceSubrange(index..<index + (isThere ? 1 : 0), with: new)
-            let cut = items.count > 2 * Self.runLength ? Self.runLength : items.count
-            runs.replaceSubrange(run...run, with: [items[..<cut], items[cut...]].filter { !$0.isEmpty }.map(Run.init))
+            guard items.isEmpty || items.count > 2 * Self.runLength else { return runs[run] = Run(items) }
+            runs.replaceSubrange(run...run, with: NameTable(sorted: items).runs)
         }
     }
 
@@ -71,15 +71,13 @@ struct NameTable<Node: Sendable>: Sendable {
     func differences(from old: NameTable, areIdentical: (Node, Node) -> Bool) -> [(
         name: FileName, old: Node?, new: Node?
     )] {
-        // Most edits leave the runs at both ends alone.
-        var (theirs, mine) = (old.runs[...], runs[...])
-        while let run = mine.first, run === theirs.first { (theirs, mine) = (theirs.dropFirst(), mine.dropFirst()) }
-        while let run = mine.last, run === theirs.last { (theirs, mine) = (theirs.dropLast(), mine.dropLast()) }
-        let shared = Set(mine.map(ObjectIdentifier.init)).intersection(theirs.map(ObjectIdentifier.init))
-        let (olds, news) = (Self.items(of: theirs, outside: shared), Self.items(of: mine, outside: shared))
+        let (olds, news) = unsharedItems(beside: old)
         var found: [(name: FileName, old: Node?, new: Node?)] = []
         var (before, after) = (0, 0)
         while before < olds.count || after < news.count {
+            let copies = olds.countCopies(from: before, in: news, from: after)
+            (before, after) = (before + copies, after + copies)
+            guard copies == 0 else { continue }
             if before < olds.count, after < news.count, olds[before].name == news[after].name {
                 if !areIdentical(olds[before].node, news[after].node) {
                     found.append((news[after].name, olds[before].node, news[after].node))
@@ -96,9 +94,18 @@ struct NameTable<Node: Sendable>: Sendable {
         return found
     }
 
-    private static func items(of runs: ArraySlice<Run>, outside shared: Set<ObjectIdentifier>) -> [Item] {
-        let own = runs.filter { !shared.contains(ObjectIdentifier($0)) }
-        return own.count == 1 ? own[0].items : own.flatMap { $0.items }
+    /// The items of both tables, without the runs that they share.
+    private func unsharedItems(beside old: NameTable) -> (old: [Item], new: [Item]) {
+        // Most edits change one run, and leave those before and after it alone.
+        let start = old.runs.countCopies(from: 0, in: runs, from: 0)
+        if start < runs.count, old.runs.count == runs.count,
+            start + 1 + old.runs.countCopies(from: start + 1, in: runs, from: start + 1) == runs.count
+        {
+            return (old.runs[start].items, runs[start].items)
+        }
+        let shared = Set(runs.map(ObjectIdentifier.init)).intersection(old.runs.map(ObjectIdentifier.init))
+        let own = { (runs: [Run]) in runs.filter { !shared.contains(ObjectIdentifier($0)) }.flatMap { $0.items } }
+        return (own(old.runs), own(runs))
     }
 }
 
@@ -109,6 +116,21 @@ extension Listing {
 }
 
 extension Array {
+    /// How many elements in a row have the same bits in both arrays. It is far quicker than generic code that copies
+    /// each one to look at it.
+    fileprivate func countCopies(from start: Int, in other: Array, from otherStart: Int) -> Int {
+        let (size, stride) = (MemoryLayout<Element>.size, MemoryLayout<Element>.stride)
+        let limit = Swift.min(count - start, other.count - otherStart)
+        return withUnsafeBytes { mine in
+            other.withUnsafeBytes { theirs in
+                (0..<limit).first { index in
+                    let (one, other) = ((start + index) * stride, (otherStart + index) * stride)
+                    return !mine[one..<one + size].hasSameBytes(as: theirs[other..<other + size])
+                } ?? limit
+            }
+        }
+    }
+
     /// The first index where `isPast` holds, or the count. It must hold from there on.
     fileprivate func firstIndex(sortedSoThat isPast: (Element) -> Bool) -> Int {
         var (low, high) = (0, count)

@@ -81,6 +81,11 @@ extension FieldFormat where Value == String {
 }
 
 extension String {
+    /// Unlike `==`, this tells normal forms apart, and is as quick for any text as for ASCII.
+    func hasSameBytes(as other: String) -> Bool {
+        withBytes { mine in other.withBytes { mine.hasSameBytes(as: $0) } }
+    }
+
     fileprivate func withBytes<Value>(_ body: (UnsafeRawBufferPointer) -> Value) -> Value {
         var text = self
         return text.withUTF8 { body(UnsafeRawBufferPointer($0)) }

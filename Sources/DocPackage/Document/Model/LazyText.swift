@@ -57,9 +57,9 @@ public struct LazyText: Sendable, Equatable, ExpressibleByStringInterpolation {
     /// It blocks. Throws `damaged` for a file that is not text, or `changedOnDisk`.
     public func read() throws -> String { try inMemory ?? file.map { try $0.decode($0.content.data()) } ?? "" }
 
-    /// Whether one is a copy of the other, or both have the same text in memory. It never reads the disk.
+    /// Whether one is a copy of the other, or both have the same bytes in memory. It never reads the disk.
     public static func == (left: LazyText, right: LazyText) -> Bool {
-        (left.file != nil && left.file === right.file) || left.inMemory.map { $0 == right.inMemory } == true
+        (left.file != nil && left.file === right.file) || left.inMemory.flatMap { right.inMemory?.hasSameBytes(as: $0) } == true
     }
 
     fileprivate var file: File? { if case .file(let file) = storage { file } else { nil } }
