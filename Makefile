@@ -94,10 +94,10 @@ lint:
 format:
 	swift format --in-place --parallel --recursive $(SWIFT_CODE)
 
-# The tests of documents and spares under Thread Sanitizer, in a build folder of their own.
+# The tests of documents under Thread Sanitizer, in a build folder of their own.
 tsan:
 	@Scripts/need test
-	swift test --sanitize=thread --scratch-path .build/tsan --filter '\.(Model|UndoStack|Document|Conflict|Watching|Spare)Tests'
+	swift test --sanitize=thread --scratch-path .build/tsan --filter '\.(Model|UndoStack|Document|Conflict|Watching)Tests'
 
 soak: build
 	@Scripts/need test

@@ -13,25 +13,28 @@ from pathlib import Path
 import plot
 import workloads
 from measure import HEADER, Bench, Result, Row, faster, shell, within
-from savers import Database, Document, alternate
+from savers import alternate
 
 TWO_FILES: list[str] = ["--append", "text.txt", "x", "--append", "info.txt", "y"]
 
 
 def open_saves(bench: Bench) -> Iterator[Row]:
-    series: dict[str, dict[int, float]] = {"Relinking the tree": {}, "Open document, with a spare": {}, "SQLite": {}}
-    for count in (1000, 3000, 10_000, 30_000, 100_000):
+    series: dict[str, dict[int, float]] = {"A swap": {}, "In place": {}, "SQLite": {}}
+    for count in (100, 1000, 10_000, 100_000, 1_000_000):
+        # The folders count as items too, so 1,000 files are just too many for a swap unless it is asked for.
+        swaps = count <= 1000
         workloads.small_files(bench.folder / "Doc", count)
-        took = alternate(bench, {"relink": Document(bench, "Doc", keeps_spares=False)}, count, bench.rounds)
-        took |= alternate(bench, {"ours": Document(bench, "Doc"), "sqlite": Database(bench.folder / "Doc.db", count)},
-                          count, 25 * bench.rounds)
-        for points, side in zip(series.values(), ("relink", "ours", "sqlite")):
-            points[count] = took[side].seconds
-        if target := {1000: 2, 100_000: 4}.get(count):
-            yield within(f"Open document, save of 2 of {count:,} files", took["ours"], "SQLite", took["sqlite"], target)
-        if count == 100_000:
-            yield faster("", took["ours"], "Relinking", took["relink"], at_least=100)
-            yield Row("Its first such save, and its close", f"{took['first']}, and {took['close']}", "", "", "", True)
+        took = alternate(bench, "Doc", count, swaps)
+        series["A swap" if swaps else "In place"][count] = took["ours"].seconds
+        series["SQLite"][count] = took["sqlite"].seconds
+        work = f"Open document, {'swap' if swaps else 'save'} of 2 of {count:,} files"
+        if swaps:
+            ratio = took["ours"].seconds / took["sqlite"].seconds
+            yield Row(work, str(took["ours"]), f"SQLite: {took['sqlite']}", f"{ratio:.2f}× the time", "", True)
+        else:
+            yield within(work, took["ours"], "SQLite", took["sqlite"], at_most=1.8)
+            yield within("Its first save", took["first"], "SQLite", took["sqlite"], at_most=1.8)
+            yield Row("Its close", str(took["close"]), "", "", "under 50 ms", took["close"].seconds < 0.05)
         bench.remove("Doc", "Doc.db")
     if bench.plot:
         bench.plot.write_text(plot.draw("Time of a durable save of two files in distant folders", series))
@@ -44,9 +47,11 @@ def edits(bench: Bench) -> Iterator[Row]:
     bench.run(["sync", "-f", "."])
     took = bench.sprint({name: [bench.docpkg, "edit", name, *TWO_FILES[:3]] for name in ("Small", "Large")}, rounds=61)
     yield within("`docpkg edit` of one of 100,000 files", took["Large"], "100 files", took["Small"], at_most=1.5)
+    took = bench.sprint({name: [bench.docpkg, "edit", name, *TWO_FILES] for name in ("Small", "Large")}, rounds=61)
+    yield within("`docpkg edit` of two top-level files of 100,000", took["Large"], "100 files", took["Small"], at_most=1.5)
     took = bench.race({"cp": shell("cp -al Doc New; sync -f .; mv Doc Old; mv New Doc; rm -r Old"),
-                       "ours": [bench.docpkg, "edit", "Doc", *TWO_FILES]})
-    yield faster("`docpkg edit` of two top-level files of 30,000", took["ours"], "`cp -al`, sync, swap and delete",
+                       "ours": [bench.docpkg, "edit", "Doc", *TWO_FILES, "--commit", "swap"]})
+    yield faster("The same among 30,000 with `--commit swap`", took["ours"], "`cp -al`, sync, swap and delete",
                  took["cp"], at_least=1)
 
 
@@ -106,10 +111,6 @@ def scale(bench: Bench) -> Iterator[Row]:
     sizes = {"Small": 100_000, "Large": 1_000_000}
     for name, count in sizes.items():
         workloads.small_files(bench.folder / name, count)
-    yield from growth("`docpkg edit` of two", bench.race({name: [bench.docpkg, "edit", name, *TWO_FILES] for name in sizes}))
-    yield from growth("Open document, save of 2", {
-        name: alternate(bench, {name: Document(bench, name)}, count, 10 * bench.rounds)[name]
-        for name, count in sizes.items()})
     yield from growth("Export", bench.race({name: [bench.docpkg, "export", name] for name in sizes},
                                            {name: f"{name}.zip" for name in sizes}))
     yield from growth("Import", bench.race(

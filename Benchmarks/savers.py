@@ -1,4 +1,5 @@
 """Things that save two files of 4 KiB again and again: an open document, and a SQLite database."""
+import itertools
 import json
 import os
 import sqlite3
@@ -16,25 +17,27 @@ class Saver(Protocol):
     def save(self, first: int, second: int) -> float:
         """Replaces the two files with these numbers, durably, and returns the seconds that it took."""
 
-    def close(self) -> float | None:
-        """Returns the peak of memory in MB, where it is known."""
+    def close(self) -> Result:
+        """Returns the time of closing, and the peak of memory where it is known."""
 
 
 class Document:
     """A PackageDocument, with autosave and watching on, in a process of its own. Its edit is timed with its save."""
 
-    def __init__(self, bench: Bench, package: str, keeps_spares: bool = True) -> None:
+    def __init__(self, bench: Bench, package: str, swaps: bool = False) -> None:
         self.child: subprocess.Popen[str] = subprocess.Popen(
-            [bench.documents, "saves" if keeps_spares else "relinks", str(bench.folder / package)],
+            [bench.documents, "swaps" if swaps else "saves", str(bench.folder / package)],
             env=bench.environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        assert self.child.stdout and self.child.stdout.readline(), "the document did not open"
 
     def save(self, first: int, second: int) -> float:
         assert self.child.stdin and self.child.stdout
         print(workloads.path(first, ".md"), workloads.path(second, ".md"), file=self.child.stdin, flush=True)
         return float(json.loads(self.child.stdout.readline())["ms"]) / 1000
 
-    def close(self) -> float | None:
-        return float(json.loads(self.child.communicate()[0])["peak MB"])
+    def close(self) -> Result:
+        figures = json.loads(self.child.communicate()[0])
+        return Result(figures["close ms"] / 1000, figures["peak MB"])
 
 
 class Database:
@@ -55,27 +58,29 @@ class Database:
             self.connection.executemany("UPDATE files SET bytes = ? WHERE path = ?", rows)
         return time.perf_counter() - start
 
-    def close(self) -> float | None:
-        self.connection.close()
-        return None
-
-
-def alternate(bench: Bench, savers: dict[str, Saver], count: int, rounds: int) -> dict[str, Result]:
-    """Lets the savers take turns, and closes them. Each round has two other files, half the package apart.
-
-    Two rounds come first that do not count: they make the spare. After each save comes a pause, so that the work of a
-    document's watcher does not fall into another's turn. "first" and "close" are of the first saver.
-    """
-    times: dict[str, list[float]] = {name: [] for name in savers}
-    bench.run(["sync", "-f", "."])
-    for turn in range(rounds + 2):
-        first = turn * 7919 % (count // 2)
-        for name, saver in savers.items():
-            times[name].append(saver.save(first, first + count // 2))
-            time.sleep(0.5 + count / 100_000 if turn < 2 else 0.1 + count / 5_000_000)
-    results = {"first": Result(next(iter(times.values()))[0])}
-    for name, saver in savers.items():
+    def close(self) -> Result:
         start = time.perf_counter()
-        results[name] = Result(statistics.median(times[name][2:]), saver.close())
-        results.setdefault("close", Result(time.perf_counter() - start))
-    return results
+        self.connection.close()
+        return Result(time.perf_counter() - start)
+
+
+def alternate(bench: Bench, package: str, count: int, swaps: bool = False) -> dict[str, Result]:
+    """Lets a document and a database take turns, with no pause. Each round has two other files, half the package apart.
+
+    The document is opened afresh several times, since each opening gives one "first" save and one "close".
+    """
+    database = Database(bench.folder / f"{package}.db", count)
+    times: dict[str, list[float]] = {"first": [], "ours": [], "sqlite": [], "close": []}
+    turns, peak = itertools.count(), 0.0
+    bench.run(["sync", "-f", "."])
+    for _ in range(3 * bench.rounds):
+        savers: dict[str, Saver] = {"ours": Document(bench, package, swaps), "sqlite": database}
+        for number, turn in zip(range(40), turns):
+            first = turn * 7919 % (count // 2)
+            for name, saver in savers.items():
+                times["first" if (name, number) == ("ours", 0) else name].append(saver.save(first, first + count // 2))
+        closing = savers["ours"].close()
+        times["close"].append(closing.seconds)
+        peak = max(peak, closing.megabytes or 0)
+    database.close()
+    return {name: Result(statistics.median(took), peak if name == "ours" else None) for name, took in times.items()}

@@ -95,12 +95,22 @@ void dp_sync_early(int descriptor) {}
 
 long dp_core_count(void) { return sysconf(_SC_NPROCESSORS_ONLN); }
 
-ssize_t dp_list_attributes(int descriptor, char *buffer, size_t size) {
-    return flistxattr(descriptor, size ? buffer : NULL, size, 0);
+static int path_of(int folder, const char *item, char path[2 * MAXPATHLEN]) {
+    if (fcntl(folder, F_GETPATH, path)) return -1;
+    snprintf(path + strlen(path), MAXPATHLEN, "/%s", item);
+    return 0;
 }
 
-ssize_t dp_get_attribute(int descriptor, const char *name, void *buffer, size_t size) {
-    return fgetxattr(descriptor, name, size ? buffer : NULL, size, 0, 0);
+ssize_t dp_list_attributes(int descriptor, const char *item, char *buffer, size_t size) {
+    char path[2 * MAXPATHLEN];
+    if (!*item) return flistxattr(descriptor, size ? buffer : NULL, size, 0);
+    return path_of(descriptor, item, path) ? -1 : listxattr(path, size ? buffer : NULL, size, XATTR_NOFOLLOW);
+}
+
+ssize_t dp_get_attribute(int descriptor, const char *item, const char *name, void *buffer, size_t size) {
+    char path[2 * MAXPATHLEN];
+    if (!*item) return fgetxattr(descriptor, name, size ? buffer : NULL, size, 0, 0);
+    return path_of(descriptor, item, path) ? -1 : getxattr(path, name, size ? buffer : NULL, size, 0, XATTR_NOFOLLOW);
 }
 
 int dp_set_attribute(int descriptor, const char *name, const void *value, size_t size) {

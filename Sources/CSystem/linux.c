@@ -143,10 +143,23 @@ long dp_core_count(void) {
     return sched_getaffinity(0, sizeof allowed, &allowed) ? sysconf(_SC_NPROCESSORS_ONLN) : CPU_COUNT(&allowed);
 }
 
-ssize_t dp_list_attributes(int descriptor, char *buffer, size_t size) { return flistxattr(descriptor, buffer, size); }
+// Linux 6.13 has this call, which is quicker than a path through /proc. Most files are asked for their list alone.
+#define LISTXATTRAT 465
 
-ssize_t dp_get_attribute(int descriptor, const char *name, void *buffer, size_t size) {
-    return fgetxattr(descriptor, name, buffer, size);
+ssize_t dp_list_attributes(int descriptor, const char *item, char *buffer, size_t size) {
+    if (!*item) return flistxattr(descriptor, buffer, size);
+    ssize_t result = syscall(LISTXATTRAT, descriptor, item, AT_SYMLINK_NOFOLLOW, buffer, size);
+    if (result >= 0 || (errno != ENOSYS && errno != EPERM)) return result;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", link_to(descriptor).path, item);
+    return llistxattr(path, buffer, size);
+}
+
+ssize_t dp_get_attribute(int descriptor, const char *item, const char *name, void *buffer, size_t size) {
+    if (!*item) return fgetxattr(descriptor, name, buffer, size);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", link_to(descriptor).path, item);
+    return lgetxattr(path, name, buffer, size);
 }
 
 int dp_set_attribute(int descriptor, const char *name, const void *value, size_t size) {

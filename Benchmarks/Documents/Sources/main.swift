@@ -1,6 +1,6 @@
 // Measures an open document through the public API, and prints JSON objects.
 // usage: DocumentBench keystrokes|files|make-book|book FOLDER
-//        DocumentBench saves|relinks PACKAGE
+//        DocumentBench saves|swaps PACKAGE
 import DocPackage
 import Foundation
 
@@ -67,11 +67,12 @@ func summary(_ name: String, _ times: [Double]) -> [String: Double] {
     return summary("edit", times).merging(["open ms": opening, "bytes read by opening": read]) { $1 }
 }
 
-/// For each line of input, writes 4 KiB to each of the paths on it and saves. Without spares, every save relinks.
-@MainActor func saves(at url: URL, keepsSpares: Bool) async throws {
+/// For each line of input, writes 4 KiB to each of the paths on it and saves.
+@MainActor func saves(at url: URL, commit: CommitPolicy) async throws {
     var options = DocumentOptions()
-    options.store.keepsSpares = keepsSpares
+    options.store.commit = commit
     let document = try await PackageDocument<PackageTree>.open(url, options: options)
+    try report([:])
     while let line = await Task.detached(operation: { readLine() }).value {
         let bytes = Data(UUID().uuidString.padding(toLength: 4096, withPad: ".", startingAt: 0).utf8)
         let took = try await milliseconds {
@@ -82,8 +83,8 @@ func summary(_ name: String, _ times: [Double]) -> [String: Double] {
         }
         try report(["ms": took])
     }
-    try await document.close()
-    try report(["peak MB": try figure("VmHWM", in: "status") * 1024 / 1e6])
+    let closing = try await milliseconds { try await document.close() }
+    try report(["close ms": closing, "peak MB": try figure("VmHWM", in: "status") * 1024 / 1e6])
 }
 
 func report(_ figures: [String: Double]) throws {
@@ -92,8 +93,8 @@ func report(_ figures: [String: Double]) throws {
 }
 
 let (work, place): (String, URL) = (CommandLine.arguments[1], URL(filePath: CommandLine.arguments[2]))
-if work == "saves" || work == "relinks" {
-    try await saves(at: place, keepsSpares: work == "saves")
+if work == "saves" || work == "swaps" {
+    try await saves(at: place, commit: work == "swaps" ? .swap : .automatic)
 } else if work == "make-book" {
     try makeBook(at: place.appending(path: "Bench.novel"))
 } else if work == "book" {

@@ -82,8 +82,9 @@ int dp_sync_file_system(int descriptor);
 /// Sets the modification time of `name`, or of the descriptor itself where it is empty.
 int dp_set_modified(int folder, const char *name, dp_time time);
 
-ssize_t dp_list_attributes(int descriptor, char *buffer, size_t size);
-ssize_t dp_get_attribute(int descriptor, const char *name, void *buffer, size_t size);
+/// These two are about `item` in the open folder, or about the descriptor itself where that is empty.
+ssize_t dp_list_attributes(int descriptor, const char *item, char *buffer, size_t size);
+ssize_t dp_get_attribute(int descriptor, const char *item, const char *name, void *buffer, size_t size);
 int dp_set_attribute(int descriptor, const char *name, const void *value, size_t size);
 int dp_remove_attribute(int descriptor, const char *name);
 

@@ -29,14 +29,14 @@ public struct PackageBookmark: Hashable, Sendable, Codable {
     /// It notes the package in the state folder of `options`, so that saves with that state folder keep track of it.
     public init(_ url: URL, options: PackageStore.Options = PackageStore.Options()) throws {
         let path = try SystemPath(ofPackage: url)
-        let lock = try PackageLock(path, .shared, timeout: options.lockTimeout, progress: PackageProgress())
+        let lock = try PackageLock(path, .shared, options: options, progress: PackageProgress())
         defer { lock.release() }
         let status = try attempt("bookmark it", path, lock.item.status)
         // An item that takes over the inode number must not get the same birth time too.
         Timestamp.now.waitUntilPassed()
         self.url = path.url
         identity = ItemIdentity(status)
-        token = try identity.flatMap(Lineage(options).enrol)
+        token = try identity.flatMap(Lineage(in: options.statePath).enrol)
         members = try attempt("bookmark it", path) { try MemberMarks(of: lock.item) }
     }
 
@@ -63,7 +63,7 @@ public struct PackageBookmark: Hashable, Sendable, Codable {
     ) throws -> Resolution {
         let path = try SystemPath(url)
         let starts = try [path.parent] + folders.map { try SystemPath($0) }
-        let present = { token.flatMap(Lineage(options).identity) ?? identity }
+        let present = { token.flatMap(Lineage(in: options.statePath).identity) ?? identity }
         var (wanted, isTaken, isAlike) = (identity, false, false)
         // The lock keeps out a save that has replaced the root and has yet to say so.
         if let real = try? SystemPath(ofPackage: url), let lock = try Self.lockIfThere(real, options) {
@@ -109,7 +109,7 @@ public struct PackageBookmark: Hashable, Sendable, Codable {
 
     private static func lockIfThere(_ path: SystemPath, _ options: PackageStore.Options) throws -> PackageLock? {
         do {
-            return try PackageLock(path, .shared, timeout: options.lockTimeout, progress: PackageProgress())
+            return try PackageLock(path, .shared, options: options, progress: PackageProgress())
         } catch PackageError.Code.notFound, PackageError.Code.notAFolder {
             return nil
         }

@@ -33,7 +33,7 @@ public enum PackageTags {
             return tags[0]
         }
         let (added, removed) = (try added.map(clean), Set(try removed.map(clean).map(folded)))
-        let lock = try PackageLock(path, .exclusive, timeout: options.lockTimeout, progress: progress)
+        let lock = try PackageLock(path, .exclusive, options: options, progress: progress)
         defer { lock.release() }
         guard lock.kind == .folder || lock.kind == .file else {
             throw PackageError.notAFolder(.root, .special).at(path)

@@ -18,6 +18,14 @@ public struct PackageTemplate: Sendable {
         public let url: URL
         /// What a person should hear.
         public let notices: [PackageNotice]
+        /// How it was committed, or nil where it replaced a package with the same contents.
+        public let commit: CommitMethod?
+        /// Why it was committed in that way, for people.
+        public let commitReason: String?
+
+        fileprivate init(at path: SystemPath, _ result: SaveResult) {
+            (url, notices, commit, commitReason) = (path.url, result.notices, result.commit, result.commitReason)
+        }
     }
 
     private enum Source {
@@ -71,7 +79,7 @@ public struct PackageTemplate: Sendable {
                 return try PackageStore.write(
                     tree, to: destination, for: .updating, options: options, progress: progress
                 )
-                .notices
+                .result
             }
         }
         switch source {
@@ -91,11 +99,11 @@ public struct PackageTemplate: Sendable {
 
     /// The look before each try only saves work. The rename that commits is what claims a name.
     private static func claim(
-        _ wanted: SystemPath, _ rule: NameRule, make: (SystemPath) throws -> [PackageNotice]
+        _ wanted: SystemPath, _ rule: NameRule, make: (SystemPath) throws -> SaveResult
     ) throws -> Creation {
         // "." and ".." are always taken, and are no names to put a number on.
         guard rule == .number, wanted.name != ".", wanted.name != ".." else {
-            return Creation(url: wanted.url, notices: try make(wanted))
+            return Creation(at: wanted, try make(wanted))
         }
         var number = 0
         while true {
@@ -103,7 +111,7 @@ public struct PackageTemplate: Sendable {
             let path = number == 1 ? wanted : wanted.parent.appending([wanted.name.numbered(number)])
             let isTaken = { (try? path.parent.openForSearch().status(of: path.name)) != nil }
             if isTaken() { continue }
-            do { return Creation(url: path.url, notices: try make(path)) } catch PackageError.Code.alreadyExists
+            do { return Creation(at: path, try make(path)) } catch PackageError.Code.alreadyExists
                 where isTaken()
             {}
         }

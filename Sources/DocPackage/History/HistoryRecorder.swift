@@ -30,9 +30,8 @@ private final class RecordedSave: ObservedSave {
         opening = Result { try HistoryTransaction.open(for: form, state: state, progress: progress) }
     }
 
-    func willCommit(_ tree: PackageTree) throws {
+    func willCommit(_ changes: [NodeChange]) throws {
         do {
-            let changes = try form.changes(from: form.tree, to: tree, progress: progress)
             if changes.isEmpty { return }
             let transaction = try opening.get() ?? start()
             proposed = transaction

@@ -23,7 +23,7 @@ final class HistoryTransaction {
         (self.history, self.shelf, self.form) = (history, shelf, form)
         sums = Fingerprints(progress: progress)
         let state = try history.state(agreeingWith: form.tree, sums: sums)
-        try history.settle(state) { try (form as? FolderForm)?.excuseRelinking(progress: progress) }
+        try history.settle(state) { try form.expectLinksToGo(progress: progress) }
         try shelf.bind(history, to: form.path)
         (base, head, wasRebuilt) = (state.head, state.head, state.isRebuilt)
         head.dropped = []

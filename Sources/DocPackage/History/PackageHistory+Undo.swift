@@ -7,6 +7,10 @@ extension PackageHistory {
         public let changes: [PackageChange]
         /// What a person should hear about.
         public let notices: [PackageNotice]
+        /// How the changes were committed, or nil where there were none.
+        public let commit: CommitMethod?
+        /// Why they were committed in that way, for people.
+        public let commitReason: String?
     }
 
     /// Takes back the last `count` steps, in one save that is whole or nothing. Throws `notFound` where there are fewer.
@@ -38,7 +42,9 @@ extension PackageHistory {
             if force { passedOver = try damagedFiles(in: count, undoing: undoing, from: tree) }
             tree = try explaining("write") { try save.cross(count, from: tree, force ? .forced : .careful) }
         }
-        return Outcome(steps: save.steps, changes: result.changes, notices: passedOver + result.notices)
+        return Outcome(
+            steps: save.steps, changes: result.changes, notices: passedOver + result.notices, commit: result.commit,
+            commitReason: result.commitReason)
     }
 }
 
@@ -89,11 +95,12 @@ private final class UndoSave: CommitObserver, ObservedSave, @unchecked Sendable 
         for (index, step) in crossed.enumerated() {
             try transaction.push(step, changes: transaction.changes(from: trees[index], to: trees[index + 1]))
         }
-        try transaction.propose(for: transaction.changes(from: start, to: trees[count]))
         return trees[count]
     }
 
-    func willCommit(_ tree: PackageTree) {}
+    func willCommit(_ changes: [NodeChange]) throws {
+        try owner.explaining("write") { try transaction?.propose(for: changes) }
+    }
 
     func giveUpSpace() -> Bool { false }
 

@@ -148,7 +148,7 @@ public struct PackageHistory: Sendable {
         var lock: PackageLock?
         defer { lock?.release() }
         do {
-            lock = try PackageLock(path, .exclusive, timeout: options.lockTimeout, progress: PackageProgress())
+            lock = try PackageLock(path, .exclusive, options: options, progress: PackageProgress())
         } catch PackageError.Code.notFound {}
         return try explaining("delete") { try HistoryShelf(existingIn: options.statePath)?.forget(path) ?? false }
     }

@@ -39,7 +39,8 @@ public final class WorkingCopy {
         root = folder.path.appending([store.path.name])
         do {
             _ = try FolderForm.create(
-                tree, at: root, replacing: nil, for: .updating, options: options, progress: progress)
+                tree, at: Destination(root.url, replacing: false), for: .updating, options: options.ofForm,
+                progress: progress)
             made = try survey()
         } catch {
             discard()
@@ -51,6 +52,11 @@ public final class WorkingCopy {
     /// What saving would change in the package, as it was when the copy was made.
     public func changes() throws -> [PackageChange] {
         try edited(progress: PackageProgress()).changes(from: store.tree)
+    }
+
+    /// What saving would do now. It throws what the save would, as far as that can be told without making it.
+    public func rehearse(progress: PackageProgress = PackageProgress()) throws -> SaveResult {
+        try store.rehearse(edited(progress: progress), progress: progress)
     }
 
     /// Saves what was changed in the copy. Throws `conflict` where the same path has changed in the package meanwhile.

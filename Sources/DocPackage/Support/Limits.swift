@@ -8,6 +8,8 @@ enum Limits {
     static let linkLength: Int = 4095
     /// The largest retired file whose bytes are compared once more before it is deleted.
     static let recheckedSize: Int64 = 16 << 20
+    /// The most items whose memory is freed on the thread that lets go of them.
+    static let quicklyFreedItems: Int = 2000
     /// How much of a file is in memory at once while it streams.
     static let chunk: Int = 256 * 1024
 }

@@ -17,6 +17,13 @@ enum BackgroundRelease {
         queue.async { box.value = nil }
     }
 
+    /// The same for a value that holds only memory, which nobody waits for.
+    static func free<Value: Sendable>(_ value: inout Value?) {
+        let box = Box(value)
+        value = nil
+        DispatchQueue.global(qos: .utility).async { box.value = nil }
+    }
+
     /// Returns once all that was handed over so far is gone.
     static func finish() async {
         await withCheckedContinuation { continuation in queue.async { continuation.resume() } }

@@ -31,29 +31,6 @@ enum Cores {
         if let error = failure.withLock({ $0?.error }) { throw error }
     }
 
-    /// Does `work` on this thread while another sits out `wait`. With one core, `wait` comes first.
-    static func overlap(_ wait: @escaping @Sendable () throws -> Void, with work: () throws -> Void) throws {
-        guard count > 1 else {
-            try wait()
-            return try work()
-        }
-        let (interceptor, group) = (SystemCall.interceptor, DispatchGroup())
-        let failure = Mutex<(any Error)?>(nil)
-        // The other thread lets go of the work, and of the descriptors in it, before this one goes on.
-        let pending = Mutex<[@Sendable () throws -> Void]>([wait])
-        DispatchQueue(label: "DocPackage.wait").async(group: group) {
-            do {
-                try SystemCall.$interceptor.withValue(interceptor) { try pending.withLock { try $0.removeLast()() } }
-            } catch {
-                failure.withLock { $0 = error }
-            }
-        }
-        let worked = Result(catching: work)
-        group.wait()
-        if let error = failure.withLock({ $0 }) { throw error }
-        try worked.get()
-    }
-
     /// The same as `forEach`, for jobs that have results.
     static func map<Value: Sendable>(_ jobs: Int, files: Int = .max, _ body: @Sendable (Int) throws -> Value) throws
         -> [Value]

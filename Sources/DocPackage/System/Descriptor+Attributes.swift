@@ -16,18 +16,27 @@ extension Descriptor {
 
     func setModified(_ time: Timestamp) throws { try setModified(of: "", to: time) }
 
-    /// The attributes that this user may read: none, on a file system that has none.
-    func extendedAttributes() throws -> ExtendedAttributes {
+    /// The attributes that this user may read: none, on a file system that has none. With a name they are those of
+    /// that item of this folder, which is not opened.
+    func extendedAttributes(of item: FileName = "") throws -> ExtendedAttributes {
         let names = try unless(\.isRefusal) {
-            try sizedValue { dp_list_attributes(raw, $0?.assumingMemoryBound(to: CChar.self), $1) }
+            try item.bytes.withCString { item in
+                try sizedValue { dp_list_attributes(raw, item, $0?.assumingMemoryBound(to: CChar.self), $1) }
+            }
         }
         var found: ExtendedAttributes = [:]
         for name in (names ?? []).split(separator: 0).map(FileName.init(bytes:)) {
-            found[name] = try unless(\.leavesNoAttribute) {
-                try name.bytes.withCString { name in try sizedValue { dp_get_attribute(raw, name, $0, $1) } }
-            }
+            found[name] = try extendedAttribute(name, of: item)
         }
         return found
+    }
+
+    func extendedAttribute(_ name: FileName, of item: FileName = "") throws -> [UInt8]? {
+        try unless(\.leavesNoAttribute) {
+            try item.bytes.withCString { item in
+                try name.bytes.withCString { name in try sizedValue { dp_get_attribute(raw, item, name, $0, $1) } }
+            }
+        }
     }
 
     /// Sets an extended attribute, or for nil removes it if it is there.

@@ -1,4 +1,6 @@
 import CSystem
+import Dispatch
+import Synchronization
 
 /// An open file or folder. It closes with its last reference.
 final class Descriptor: Sendable {
@@ -130,6 +132,26 @@ final class Descriptor: Sendable {
     func sync() throws {
         // A file system that cannot sync a folder says so, and has nothing more to offer.
         try unless(\.isUnsupported) { try call(.sync).run { dp_sync(raw) } }
+    }
+
+    /// Syncs several items at once, so that their waits for the disk overlap. Each gets a thread, since none computes.
+    static func sync(_ items: [Descriptor]) throws {
+        guard items.count > 1, Cores.count > 1 else { return try items.forEach { try $0.sync() } }
+        // A thread lets go of its descriptor before this one goes on.
+        let rest = Mutex(items)
+        let failure = Mutex<(any Error)?>(nil)
+        let (interceptor, group) = (SystemCall.interceptor, DispatchGroup())
+        let work: @Sendable () -> Void = {
+            SystemCall.$interceptor.withValue(interceptor) {
+                while let item = rest.withLock({ $0.popLast() }) {
+                    do { try item.sync() } catch { failure.withLock { $0 = error } }
+                }
+            }
+        }
+        for _ in 1..<min(items.count, 8) { DispatchQueue(label: "DocPackage.sync").async(group: group, execute: work) }
+        work()
+        group.wait()
+        if let error = failure.withLock({ $0 }) { throw error }
     }
 
     /// Syncs the whole file system. It reports write errors since this descriptor was opened.

@@ -81,7 +81,7 @@ struct FileStamp: Equatable, Sendable {
 /// What can be relied on in one file system.
 struct FileSystemTraits: Sendable {
     /// An inode number names the same file for as long as the file lasts. FAT and FUSE make them up on demand.
-    let hasStableInodes: Bool
+    var hasStableInodes: Bool
     /// Only this machine's kernel changes its files, so it hears of each change and stamps it by its own clock.
     let isLocal: Bool
     /// One `syncfs` reaches the device, and reports a write that failed.

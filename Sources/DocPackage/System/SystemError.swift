@@ -22,6 +22,7 @@ struct SystemError: Error, Equatable, CustomStringConvertible {
     var isDenied: Bool { code == EACCES || code == EPERM }
     /// The file system lacks the call, or the flag that was passed to it.
     var isUnsupported: Bool { [EINVAL, ENOSYS, ENOTSUP, EOPNOTSUPP, ENOTTY].contains(code) }
+    var isReadOnly: Bool { code == EROFS }
     var isOutOfReach: Bool { isGone || isDenied }
     var wouldBlock: Bool { code == EAGAIN || code == EWOULDBLOCK }
     /// The call is not possible here, as opposed to a disk that is full or failing.

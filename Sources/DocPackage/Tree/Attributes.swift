@@ -28,3 +28,9 @@ final class FixedAttributes: AttributeSource {
     func extendedAttributes() -> ExtendedAttributes { extended }
     func detach() {}
 }
+
+extension Attributes {
+    init(_ status: FileStatus) {
+        self.init(permissions: status.permissions, modified: status.modified, owner: status.owner)
+    }
+}

@@ -11,7 +11,9 @@ extension Option {
 extension Command {
     static let create: Command = Command(
         name: "create", summary: "make a new package, and print its path", operands: [.package],
-        options: [.type, .from, .unique, .force] + TreeEdit.all.map(\.option) + [.json, .wait, .message, .noHistory],
+        options: [.type, .from, .unique, .force] + TreeEdit.all.map(\.option) + [
+            .json, .wait, .message, .noHistory, .commit,
+        ],
         details: "It starts as the template of its type, which its extension tells.\n" + TreeEdit.details,
         examples: [
             #"docpkg create Notes.mydoc --text text.txt "Call me Ishmael." --put image.png whale.png"#,
@@ -38,6 +40,6 @@ extension Command {
         if let suffix = type.extensions.first, !types.type(types.type(of: url), conformsTo: type.identifier) {
             session.say("\(path.text): its name does not end in .\(suffix), so it will not be known as this type.")
         }
-        try session.printMade(path, invocation)
+        try session.printMade(path, invocation, report: CommitReport(method: made.commit, reason: made.commitReason))
     }
 }

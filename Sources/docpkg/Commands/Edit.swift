@@ -9,7 +9,7 @@ extension Command {
     static let edit: Command = Command(
         name: "edit", summary: "change a package, in one save that is whole or nothing",
         operands: [.package, .path.optional],
-        options: TreeEdit.all.map(\.option) + [.exec, .message, .noHistory, .dryRun, .json, .wait],
+        options: TreeEdit.all.map(\.option) + [.exec, .message, .noHistory, .commit, .dryRun, .json, .wait],
         details: TreeEdit.details + """
 
             With PATH and no edit, that file opens in $VISUAL or $EDITOR.
@@ -26,37 +26,37 @@ extension Command {
         guard min(edits.count, 1) + scripts.count + invocation.operands.count <= 2 else {
             throw UsageError("edit takes edits, or one --exec, or a PATH, but no two of those", in: invocation.command)
         }
-        let changes: [PackageChange]
+        let result: SaveResult
         if let first = edits.first {
             let more = edits.count > 1 ? " and \(edits.count - 1) more" : ""
             let name = "\(first.edit.word) \(first.operands[0].text)\(more)"
-            changes = try session.applyEdits(invocation, options: session.options(invocation, stepName: name))
+            result = try session.applyEdits(invocation, options: session.options(invocation, stepName: name))
         } else if let script = scripts.first {
-            changes = try session.editCopy(invocation, with: OutsideProgram(script: script))
+            result = try session.editCopy(invocation, with: OutsideProgram(script: script))
         } else if let path = invocation.operand(1) {
-            changes = try session.editCopy(invocation, with: OutsideProgram(editing: PackagePath(bytes: path)))
+            result = try session.editCopy(invocation, with: OutsideProgram(editing: PackagePath(bytes: path)))
         } else if invocation.has(.dryRun) || invocation.has(.json) {
             throw UsageError("--dry-run and --json need an edit, such as --text PATH STRING", in: invocation.command)
         } else {
             return try Console(invocation, session).run()
         }
-        if invocation.has(.json) || invocation.has(.dryRun) { try session.printChanges(changes, invocation) }
+        if invocation.has(.json) || invocation.has(.dryRun) { try session.printChanges(of: result, invocation) }
     }
 }
 
 extension Session {
-    fileprivate func applyEdits(_ invocation: Invocation, options: PackageStore.Options) throws -> [PackageChange] {
+    fileprivate func applyEdits(_ invocation: Invocation, options: PackageStore.Options) throws -> SaveResult {
         let (url, isDryRun) = (try packageURL(invocation), invocation.has(.dryRun))
         let steps = try invocation.prepareEdits(self)
         let result = try PackageStore.update(url, dryRun: isDryRun, options: options, progress: progress) { tree in
             for step in steps { try step(&tree) }
         }
         if !isDryRun { didCommit(result.notices) }
-        return result.changes
+        return result
     }
 
     /// Lets `program` change a working copy, and saves that. Work that cannot be saved is kept.
-    fileprivate func editCopy(_ invocation: Invocation, with program: OutsideProgram) throws -> [PackageChange] {
+    fileprivate func editCopy(_ invocation: Invocation, with program: OutsideProgram) throws -> SaveResult {
         let options = try options(invocation, stepName: program.stepName)
         let copy = try WorkingCopy(of: packageURL(invocation), file: program.file, options: options, progress: progress)
         var isKept = false
@@ -78,7 +78,7 @@ extension Session {
             throw error
         }
         let wasBrief = start.duration(to: .now) < .seconds(2)
-        if invocation.has(.dryRun) { return try copy.changes() }
+        if invocation.has(.dryRun) { return try copy.rehearse(progress: progress) }
         isKept = true
         let result = try copy.save(progress: progress)
         isKept = false
@@ -88,6 +88,6 @@ extension Session {
                 "\(file): the editor ended with no change. If its window is still open, what you type there will not "
                     + "be saved: give it its option to wait, as in VISUAL='code --wait'.")
         }
-        return result.changes
+        return result
     }
 }

@@ -5,7 +5,7 @@ extension Command {
         name: "import", summary: "make a package of an archive, and print its path", operands: [.file("ARCHIVE")],
         options: [
             .packageOutput, .flatImport, .encoding, .passwordFile, .maxSize, .maxMembers, .maxDepth, .outsideLinks,
-            .force, .json, .wait, .message, .noHistory,
+            .force, .json, .wait, .message, .noHistory, .commit,
         ],
         details: """
             ARCHIVE is a zip, 7z or tar, told by its contents; - is standard input. A lone top folder is the package.
@@ -41,11 +41,11 @@ extension Command {
         else {
             throw UsageError("the archive does not name its package, so give -o", in: invocation.command)
         }
-        session.didCommit(
-            try PackageStore.import(
-                archive, to: session.url(output), replacing: invocation.has(.force), storeOptions: storeOptions,
-                progress: session.progress))
-        try session.printMade(output.droppingFinalSlashes, invocation)
+        let result = try PackageStore.save(
+            archive, as: session.url(output), replacing: invocation.has(.force), options: storeOptions,
+            progress: session.progress)
+        session.didCommit(result.notices)
+        try session.printMade(output.droppingFinalSlashes, invocation, report: result.report)
     }
 }
 

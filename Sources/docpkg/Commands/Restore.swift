@@ -4,7 +4,7 @@ extension Command {
     static let restore: Command = Command(
         name: "restore", summary: "bring back one file or folder as it was, as a new step",
         operands: [.package, .path],
-        options: [.step, .message, .noHistory, .json, .wait],
+        options: [.step, .message, .noHistory, .commit, .json, .wait],
         details: "Without --step, it is the version from before the last step that changed PATH.",
         examples: ["docpkg restore Notes.mydoc text.txt --step 3"]
     ) { invocation, session in
@@ -13,6 +13,6 @@ extension Command {
         let result = try PackageHistory(of: session.packageURL(invocation), options: options)
             .restore(path, stepsBack: invocation.number(of: .step, in: 0...Int.max), progress: session.progress)
         session.didCommit(result.notices)
-        try session.printChanges(result.changes, invocation)
+        try session.printChanges(of: result, invocation)
     }
 }

@@ -21,7 +21,7 @@ extension Command {
         cross: @escaping @Sendable (PackageHistory, Int, Bool, PackageProgress) throws -> PackageHistory.Outcome
     ) -> Command {
         Command(
-            name: name, summary: summary, operands: [.package], options: [.count, .overrule, .json, .wait],
+            name: name, summary: summary, operands: [.package], options: [.count, .overrule, .commit, .json, .wait],
             details:
                 "Other programs' changes stay. Where one is to the same path, nothing changes and the status is 3.",
             examples: ["docpkg \(name) Notes.mydoc -n 2"]
@@ -39,7 +39,9 @@ extension Command {
             session.didCommit(outcome.notices)
             if invocation.has(.json) {
                 let steps = JSON.array(outcome.steps.map { .object($0.json) })
-                return try session.output.json(.object([("steps", steps), ("changes", outcome.changes.json)]))
+                let report = CommitReport(method: outcome.commit, reason: outcome.commitReason)
+                return try session.output.json(
+                    .object([("steps", steps), ("changes", outcome.changes.json)] + report.json))
             }
             for step in outcome.steps { try session.output.line("\(verb): \(step.label)") }
         }

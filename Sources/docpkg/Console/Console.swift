@@ -30,10 +30,7 @@ final class Console {
         edits = UndoStack(store.tree, limit: UndoLimit(steps: 1000, bytes: .max))
     }
 
-    func run() throws {
-        defer { session.tell(store.close()) }
-        try isInteractive ? converse() : runScript()
-    }
+    func run() throws { try isInteractive ? converse() : runScript() }
 
     func save(named name: String?) throws {
         let result = try store.save(edits.model, named: name, progress: session.progress)

@@ -12,7 +12,7 @@ extension Option {
 
 /// What `merge` and `resolve` share: the base, the preference, one save, and the report.
 struct MergeRun {
-    static let options: [Option] = [.base, .baseStep, .prefer, .dryRun, .message, .noHistory, .json, .wait]
+    static let options: [Option] = [.base, .baseStep, .prefer, .dryRun, .message, .noHistory, .commit, .json, .wait]
 
     let preference: MergePreference?
     private let stepsBack: Int?
@@ -64,7 +64,7 @@ struct MergeRun {
             suggestion: (hasBase ? "Decide" : "Give the version in common with --base or --base-step, or decide")
                 + " with --prefer ours, theirs or both")
         try session.print(thenThrow: clashes.isEmpty ? nil : failure) {
-            try report(result.changes, clashes: clashes, settled: settled)
+            try report(result, clashes: clashes, settled: settled)
         }
     }
 
@@ -78,13 +78,14 @@ struct MergeRun {
                 + "merge takes the change back. In that case \(canUndo ? "run 'docpkg undo', and " : "")use --base.")
     }
 
-    private func report(_ changes: [PackageChange], clashes: [MergeClash], settled: [MergeClash]) throws {
+    private func report(_ result: SaveResult, clashes: [MergeClash], settled: [MergeClash]) throws {
         let output = session.output
         if invocation.has(.json) {
             let lists = [("clashes", clashes), ("settled", settled)].map { ($0, JSON.array($1.map(\.json))) }
-            return try output.json(.object([("changes", changes.json)] + lists))
+            return try output.json(.object([("changes", result.changes.json)] + lists + result.report.json))
         }
-        try output.list(changes)
+        try output.list(result.changes)
+        if clashes.isEmpty { try result.report.tell(invocation, session) }
         for (word, style, list) in [("clash", Output.Style.red, clashes), ("settled", .cyan, settled)] {
             for clash in list {
                 let text = clash.description + (clash.copy.map { "; theirs is \($0)" } ?? "")

@@ -1,7 +1,7 @@
 /// docpkg(1), in the man macros, made from the tables of commands, edits, console words, statuses and variables.
 enum ManualPage {
     /// Options that most commands take, which are explained once.
-    private static let common: [Option] = [.json, .wait, .message, .noHistory]
+    private static let common: [Option] = [.json, .wait, .message, .noHistory, .commit]
 
     static func source(for commands: [Command]) -> String {
         let edits = TreeEdit.all.map(\.option)
@@ -73,7 +73,10 @@ enum ManualPage {
     private static let files: [(String, String)] = [
         ("~/.local/state/docpkg", "the state folder, unless the environment names another"),
         ("~/.local/state/docpkg/history", "the histories, which keep deleted files until 'docpkg forget'"),
-        ("~/.local/state/docpkg/spare", "hard links to the files of a package that a console has open"),
+        (
+            "~/.local/state/docpkg/stages",
+            "leads to saves in progress, and holds those whose package's folder is read-only"
+        ),
         ("~/.local/state/docpkg/work", "working copies for editors and --exec; one that could not be saved stays"),
         ("~/.config/docpkg/types.json", "your own document types"),
         (".docpkg-*", "a save in progress, beside its package; backups and sync clients should leave it out"),

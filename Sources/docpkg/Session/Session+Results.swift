@@ -2,14 +2,18 @@ import DocPackage
 
 extension Session {
     /// Prints the path of what a command has made.
-    func printMade(_ path: Bytes, _ invocation: Invocation) throws {
+    func printMade(_ path: Bytes, _ invocation: Invocation, report: CommitReport? = nil) throws {
         try invocation.has(.json)
-            ? output.json(.object(JSON.members("path", bytes: path))) : output.line(output.name(path))
+            ? output.json(.object(JSON.members("path", bytes: path) + (report?.json ?? [])))
+            : output.line(output.name(path))
     }
 
     /// Prints what a save changed.
-    func printChanges(_ changes: [PackageChange], _ invocation: Invocation) throws {
-        try invocation.has(.json) ? output.json(.object([("changes", changes.json)])) : output.list(changes)
+    func printChanges(of result: SaveResult, _ invocation: Invocation) throws {
+        try invocation.has(.json)
+            ? output.json(.object([("changes", result.changes.json)] + result.report.json))
+            : output.list(result.changes)
+        try result.report.tell(invocation, self)
     }
 
     /// Prints the report that explains a failure. The failure sets the exit status, even where the pipe has closed.

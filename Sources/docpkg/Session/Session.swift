@@ -48,6 +48,9 @@ final class Session {
     func options(_ invocation: Invocation) throws -> PackageStore.Options {
         var options = PackageStore.Options()
         options.history = try invocation.historyOptions()
+        options.commit = try invocation.commitPolicy()
+        // A session belongs to one thread, and this may run on another.
+        options.recoveryHandler = { Session().tell([$0]) }
         guard let text = invocation.value(of: .wait)?.text else { return options }
         guard let seconds = Double(text), seconds >= 0 else {
             throw UsageError("--wait takes a number of seconds, not '\(text)'", in: invocation.command)

@@ -100,7 +100,7 @@ struct FormatFixtureTests {
         _ = try PackageBookmark(package, options: scratch.options)
         try scratch.shell("cp -a state/bookmarks-1 state/bookmarks-2")
         let before = try scratch.names(in: "state/bookmarks-2")
-        try scratch.open().edit { for path: PackagePath in ["a", "b"] { try $0.write("", to: path) } }
+        try scratch.open("Doc", .swap).edit { for path: PackagePath in ["a", "b"] { try $0.write("", to: path) } }
         #expect(try scratch.names(in: "state/bookmarks-1") != before)
         #expect(try scratch.names(in: "state/bookmarks-2") == before)
     }

@@ -57,26 +57,18 @@ import Testing
         #expect(book.state == .normal && book.model.preface == "ready")
     }
 
-    @Test func bothTreesOfASpareAreWatchedAndAnExchangeCostsNoLookAtEveryFile() async throws {
-        try scratch.write(Dictionary(uniqueKeysWithValues: (0..<150).map { ("other/\($0)", "x") }), in: "Doc")
-        let looks = Atomic(0)
-        let counter = Interceptor { call, _ in
-            if call.kind == .status, call.name == "149" { looks.add(1, ordering: .relaxed) }
-            return .proceed
+    @Test(arguments: [CommitPolicy.swap, .inPlace]) func watchingGoesOnThroughSavesOfSeveralFiles(policy: CommitPolicy)
+        async throws
+    {
+        var options = scratch.documentOptions(watches: true)
+        options.store.commit = policy
+        let book = try await scratch.document(Book.self, options)
+        for round in 0..<3 {
+            book.edit("Both") { ($0.preface, $0.chapters["1"]) = ("\(round)", Book.Chapter(text: "\(round)")) }
+            #expect(try await book.save().commit?.description == policy.description)
+            try await expect(book, after: "printf x > Doc/assets/\(round)") { $0.assets.count == round + 2 }
         }
-        try await SystemCall.$interceptor.withValue(counter) {
-            let book = try await open()
-            for round in 0..<6 {
-                if round == 3 { looks.store(0, ordering: .relaxed) }
-                book.edit("Both") { ($0.preface, $0.chapters["1"]) = ("\(round)", Book.Chapter(text: "\(round)")) }
-                try await book.save()
-                try await expect(book, after: "printf x > Doc/assets/\(round)") { $0.assets.count == round + 2 }
-            }
-            #expect(looks.load(ordering: .relaxed) == 0)
-            _ = try scratch.spare()
-            try await book.close()
-        }
-        #expect(scratch.spares() == [])
+        try await book.close()
     }
 
     @Test func aPackageThatIsDeletedAndMadeAgainIsFoundAgain() async throws {

@@ -35,6 +35,17 @@ import Testing
         ).run([.kill])
     }
 
+    @Test func soIsOneThatWasMadeInPlace() throws {
+        try FaultSweep(
+            name: "recorded save in place", prepare: prepare,
+            operation: { scratch in
+                var options = scratch.recording()
+                options.commit = .inPlace
+                try PackageStore.update(scratch.url("here/Doc"), options: options, Self.edit)
+            }, tidy: tidy, state: state
+        ).run([.kill])
+    }
+
     @Test func anUndoIsWholeOrNothingWithItsHistory() throws {
         try FaultSweep(
             name: "undo",
@@ -66,14 +77,18 @@ import Testing
         #expect(point > 20)
     }
 
-    @Test func aStoreOpenedAfterAKillIsNotUpsetByTheLinksThatItLeft() throws {
+    @Test(arguments: [false, true]) func aSaveAfterAKillIsNotUpsetByTheLinksThatItLeft(isCommand: Bool) throws {
         let scratch = try Scratch()
         try prepare(scratch)
         let dead = Interceptor { _, _ in .fail(EIO) }
         _ = try? Interceptor { call, _ in
-            dead.count > 0 || call.name == "next" && call.kind == .create ? dead.intercept(call) : .proceed
+            dead.count > 0 || call.kind == .create && call.path.contains("/.docpkg-") ? dead.intercept(call) : .proceed
         }.run { try scratch.step("here/Doc", .init(), Self.edit) }
         try #require(scratch.status("here/Doc/video").st_nlink == 2)
+        if isCommand {
+            try scratch.step("here/Doc") { try $0.append("!", to: "video") }
+            return #expect(try scratch.read("here/Doc/video") == largeText("v") + "!")
+        }
         let store = try PackageStore.open(scratch.url("here/Doc"), options: scratch.recording())
         try store.edit { try $0.write("2", to: "first") }
         #expect(try scratch.status("here/Doc/video").st_nlink == 1 && store.tree.text(at: "video") == largeText("v"))

@@ -55,26 +55,42 @@ import Testing
 
     private func stage() throws -> String { try #require(scratch.names().first { $0.hasPrefix(".docpkg-") }) }
 
-    @Test(arguments: SaveKind.allCases.map(Optional.some) + [nil])
-    func dataIsSyncedBeforeTheRenameAndBothFoldersAfterIt(kind: SaveKind?) throws {
+    @Test(arguments: SaveKind.allCases.map(Optional.some) + [nil], [CommitPolicy.automatic, .inPlace])
+    func dataIsSyncedBeforeTheRenamesAndTheirFoldersAfterThem(kind: SaveKind?, policy: CommitPolicy) throws {
         let calls = try record {
-            if let kind { return try update(kind.apply) }
-            try PackageStore.create(at: scratch.url("New"), tree: PackageTree(SaveKind.files))
+            guard let kind else {
+                try PackageStore.create(at: scratch.url("New"), tree: PackageTree(SaveKind.files))
+                return
+            }
+            try PackageStore.update(scratch.url("Doc"), options: scratch.options(policy), kind.apply)
         }
-        let commit = try #require(calls.firstIndex { $0.kind == .exchange || $0.kind == .renameExclusive })
-        for (index, call) in calls[..<commit].enumerated() where call.kind != .sync && call.path.contains("/.docpkg-") {
-            // The stage itself need not last, and what a link leads from does not change.
-            guard !(call.kind == .makeFolder && index == 0) else { continue }
+        let first = try #require(calls.firstIndex { $0.kind == .exchange || $0.kind == .renameExclusive })
+        let renames = calls[first...].prefix { $0.kind != .sync }
+        for (index, call) in calls[..<first].enumerated() where call.kind != .sync && call.path.contains("/.docpkg-") {
+            // A stage need not last until it is armed, and nor need the last name of its record.
+            guard !(call.kind == .makeFolder && index == 0),
+                !(call.kind == .rename && call.path.hasSuffix("/record.draft"))
+            else { continue }
             let changed = call.destination ?? call.item
-            #expect(calls[index..<commit].contains { $0.kind == .sync && $0.item == changed }, "\(call)")
+            #expect(calls[index..<first].contains { $0.kind == .sync && $0.item == changed }, "\(call)")
         }
-        for call in calls[..<commit] where call.kind == .link {
-            #expect(calls[..<commit].contains { $0.kind == .sync && $0.item == call.destination }, "\(call)")
+        for call in calls[..<first] where call.kind == .link {
+            #expect(calls[..<first].contains { $0.kind == .sync && $0.item == call.destination }, "\(call)")
         }
-        let next = calls[(commit + 1)...].prefix(2)
-        #expect(next.map(\.kind) == [.sync, .sync])
-        #expect(Set(next.map(\.item)) == Set([calls[commit].item, calls[commit].destination].compactMap { $0 }))
-        #expect(!calls[..<commit].contains { $0.kind == .unlink })
+        let synced = calls[renames.endIndex...].prefix { $0.kind == .sync }.map(\.item)
+        #expect(Set(renames.flatMap { [$0.item, $0.destination ?? $0.item] }).isSubset(of: synced))
+        #expect(!calls[..<renames.endIndex].contains { $0.kind == .unlink || $0.kind == .removeFolder })
+    }
+
+    @Test(arguments: SaveKind.several) func nothingButRenamesLiesBetweenTheRenames(kind: SaveKind) throws {
+        let calls = Mutex<[SystemCall]>([])
+        try Interceptor { call, _ in
+            calls.withLock { $0.append(call) }
+            return .proceed
+        }.run { _ = try PackageStore.update(scratch.url("Doc"), options: scratch.options(.inPlace), kind.apply) }
+        let fromFirst = calls.withLock { $0 }.drop { !$0.isRename }.prefix { $0.kind != .sync }
+        let between = fromFirst.reversed().drop { !$0.isRename }
+        #expect(!between.isEmpty && between.allSatisfy(\.isRename), "\(between.map(\.kind))")
     }
 
     @Test func manyStagedFilesShareOneSync() throws {
@@ -95,7 +111,7 @@ import Testing
         if afterCommit { #expect(try scratch.read("\(stage())/new/text") == "old") }
     }
 
-    @Test func cancellingAtAnyCallLeavesNoStage() throws {
+    @Test(arguments: [CommitPolicy.swap, .inPlace]) func cancellingAtAnyCallLeavesNoStage(policy: CommitPolicy) throws {
         let before = try scratch.contents(of: "Doc")
         for point in 1... {
             let progress = PackageProgress()
@@ -103,9 +119,13 @@ import Testing
                 try Interceptor { _, number in
                     if number == point { progress.cancel() }
                     return .proceed
-                }.run { try PackageStore.update(scratch.url("Doc"), progress: progress, SaveKind.everywhere.apply) }
+                }.run {
+                    try PackageStore.update(
+                        scratch.url("Doc"), options: scratch.options(policy), progress: progress,
+                        SaveKind.everywhere.apply)
+                }
             }
-            #expect(try scratch.names() == ["Doc"])
+            #expect(try scratch.siblings() == ["Doc"])
             guard case .failure(let error) = result else { return #expect(point > 50) }
             #expect(PackageError.Code.cancelled ~= error)
             #expect(try scratch.contents(of: "Doc") == before)
@@ -127,13 +147,13 @@ import Testing
     @Test func onlyAbandonedStagesOfThisLibraryAreTidied() throws {
         try scratch.write([".docpkg-000000000000/new/mine": "x", ".docpkg-notes/new": "x"])
         let held = try Stage(in: SystemPath(scratch.url("")))
-        _ = try held.folder.createFile(Stage.new, permissions: 0o600)
+        _ = try held.folder.createFile("new", permissions: 0o600)
         let before = try scratch.names()
         kill(at: \.isRename, after: false)
         #expect(try scratch.names().count == before.count + 1)
         try update { _ in }
         #expect(try scratch.names() == before)
-        #expect(try scratch.names(in: held.name.description) == ["new"])
+        #expect(try scratch.names(in: held.path.name.description) == ["new"])
     }
 
     @Test func straysInTheStageOfAKilledSaveAreCarriedOrRecovered() throws {
@@ -156,14 +176,6 @@ import Testing
         #expect(try store.tree.contents() == scratch.contents(of: "Doc"))
     }
 
-    @Test func anOpenUndoesASwapThatWasCutShort() throws {
-        let before = try scratch.contents(of: "Doc")
-        try scratch.shell("ln -s Doc Link")
-        kill(at: { $0.kind == .rename && $0.destination?.name == Stage.old }, after: true, on: .withoutExchange)
-        #expect(try !scratch.names().contains("Doc"))
-        #expect(try scratch.open("Link").tree.contents() == before)
-    }
-
     @Test func aCopyOfAnAbandonedStageAddsNothingToThePackage() throws {
         kill(at: \.isRename, after: false)
         let before = try scratch.contents(of: "Doc")
@@ -171,23 +183,6 @@ import Testing
         try PackageStore.update(scratch.url("Backup/Doc")) { _ in }
         #expect(try scratch.contents(of: "Backup/Doc") == before)
         #expect(try scratch.names(in: "Backup") == ["Doc", "Doc.recovered-1"])
-    }
-
-    @Test func aPackageThatWasPutInThePlaceOfAHalfSwappedOneIsLeftWhole() throws {
-        let before = try scratch.contents(of: "Doc")
-        kill(at: { $0.kind == .rename && $0.destination?.name == Stage.old }, after: true, on: .withoutExchange)
-        try scratch.write(["Doc/text": "backup"])
-        try update { _ in }
-        #expect(try scratch.contents(of: "Doc") == ["text": "backup"])
-        #expect(try scratch.contents(of: "Doc.recovered-1/Doc") == before)
-    }
-
-    @Test func aNewerRecordIsRefusedAndLeftUntouched() throws {
-        kill(at: { $0.kind == .rename && $0.destination?.name == Stage.old }, after: true, on: .withoutExchange)
-        try scratch.write(["record": "docpkg-stage\02\0whatever comes"], in: stage())
-        let before = try scratch.contents(of: ".")
-        expectError(.newerVersion) { try scratch.open() }
-        #expect(try scratch.contents(of: ".") == before)
     }
 
     // MARK: Lesser file systems
@@ -205,12 +200,12 @@ import Testing
         #expect(try scratch.contents(of: ".") == before)
     }
 
-    @Test func withoutLinksFilesAreCopiedWithTheirTimesAndSnapshotsLast() throws {
-        try scratch.shell("touch -d @1000000000 Doc/assets/a")
+    @Test func withoutLinksUnchangedFilesStayAndSnapshotsLast() throws {
+        let inode = try scratch.status("Doc/assets/a").st_ino
         let store = try scratch.open()
         let snapshot = store.tree
         try FileSystemKind.withoutLinks.run { _ = try store.edit(SaveKind.everywhere.apply) }
-        #expect(try scratch.status("Doc/assets/a").st_mtim.tv_sec == 1_000_000_000)
+        #expect(try scratch.status("Doc/assets/a").st_ino == inode)
         #expect(try snapshot.contents().filter { $0.value != "/" } == SaveKind.files)
     }
 

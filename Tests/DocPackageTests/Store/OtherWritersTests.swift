@@ -36,7 +36,7 @@ import Testing
         let theirs = try scratch.contents(of: "Doc")
         expectError(.conflict) { try store.save(tree) }
         #expect(try scratch.contents(of: "Doc") == theirs)
-        #expect(try scratch.names() == ["Doc"])
+        #expect(try scratch.siblings() == ["Doc"])
     }
 
     @Test func removingAFolderThatGainedAFileIsAConflict() throws {
@@ -73,11 +73,23 @@ import Testing
     }
 
     /// The outside program acts before each call of a save in turn, through paths or from its working folder.
-    @Test(arguments: [FileSystemKind.full, .withoutExchange, .withoutLinks], [false, true])
-    func whatAnotherProgramWritesDuringASaveIsNeverLost(system: FileSystemKind, staysInFolder: Bool) throws {
+    @Test(
+        arguments: [
+            (FileSystemKind.full, CommitPolicy.automatic), (.full, .swap), (.full, .inPlace),
+            (.withoutExchange, .automatic), (.withoutLinks, .automatic),
+        ], [false, true])
+    func whatAnotherProgramDoesDuringASaveIsNeverUndone(setting: (FileSystemKind, CommitPolicy), staysInFolder: Bool)
+        throws
+    {
+        let (system, policy) = setting
         for point in 1... {
             let scratch = try Scratch(inMemory: true)
-            try scratch.write(["text.txt": "old", "assets/replaced": "old", "assets/appended": "old"], in: "Doc")
+            try scratch.write(
+                [
+                    "text.txt": "old", "assets/replaced": "old", "assets/appended": "old", "assets/removed": "old",
+                    "assets/gone/x": "old",
+                ], in: "Doc")
+            let removed = Mutex<[String]>([])
             let held = try SystemPath(scratch.url("Doc/assets")).openFolder()
             let written = Mutex<[String]>([])
             let interceptor = Interceptor { call, number in
@@ -87,6 +99,12 @@ import Testing
                     let file = open("\(folder)/\(name)", O_WRONLY | flags, 0o644)
                     defer { close(file) }
                     return file >= 0 && Glibc.write(file, text, text.utf8.count) > 0
+                }
+                // Once a swap has begun to delete the old folder, a removal there cannot be told from its own.
+                if !staysInFolder || (try? scratch.read("Doc/text.txt")) == "old" {
+                    for name in ["removed", "gone/x", "gone"] where remove("\(folder)/\(name)") == 0 {
+                        removed.withLock { $0.append("assets/\(name)") }
+                    }
                 }
                 written.withLock {
                     if write("added", "<added>", O_CREAT) { $0.append("<added>") }
@@ -99,20 +117,23 @@ import Testing
                 return system.verdict(on: call)
             }
             _ = try interceptor.run {
-                try PackageStore.update(scratch.url("Doc"), options: scratch.options, Self.editEverywhere)
+                try PackageStore.update(scratch.url("Doc"), options: scratch.options(policy), Self.editEverywhere)
             }
             guard interceptor.count >= point else { break }
             let found = try scratch.contents(of: "Doc")
             for text in written.withLock({ $0 }) {
                 #expect(found.values.contains { $0.contains(text) }, "\(text) at call \(point)")
             }
+            #expect(removed.withLock { $0 }.filter { found[$0] != nil } == [], "call \(point)")
             #expect(found["text.txt"] == "mine" && found["assets/new"] == "mine")
-            #expect(try scratch.names() == ["Doc"], "call \(point)")
+            #expect(try scratch.siblings() == ["Doc"], "call \(point)")
         }
     }
 
-    @Test(arguments: [false, true]) func aWriteJustBeforeTheRenameGoesToARecoveryFolder(isAlone: Bool) throws {
-        let store = try scratch.open()
+    @Test(arguments: [false, true], [CommitPolicy.swap, .inPlace]) func aWriteJustBeforeTheRenameGoesToARecoveryFolder(
+        isAlone: Bool, policy: CommitPolicy
+    ) throws {
+        let store = try scratch.open("Doc", policy)
         let result = try Interceptor.once(before: \.isRename) { [scratch] in
             try scratch.write(["Doc/text.txt": "theirs"])
         }.run {
@@ -124,9 +145,11 @@ import Testing
         #expect(result.notices.map(\.path) == [scratch.url("Doc.recovered-1").path])
     }
 
-    @Test func whatAnotherProgramRemovesDuringASaveStaysRemoved() throws {
-        let store = try scratch.open()
-        _ = try Interceptor.once(before: { $0.kind == .sync }) { [scratch] in
+    @Test(arguments: [CommitPolicy.swap, .inPlace]) func whatAnotherProgramRemovesDuringASaveStaysRemoved(
+        policy: CommitPolicy
+    ) throws {
+        let store = try scratch.open("Doc", policy)
+        _ = try Interceptor.once(before: \.isRename) { [scratch] in
             try scratch.shell("cd Doc && rm -r .git && mv info.json i")
         }
         .run { try store.edit(Self.editEverywhere) }
@@ -147,10 +170,14 @@ import Testing
         #expect(try scratch.shell("find . -name x -o -name '.docpkg-*'") == "")
     }
 
-    @Test func attributesThatChangeDuringASaveStayChanged() throws {
-        let store = try scratch.open()
+    @Test(arguments: [CommitPolicy.swap, .inPlace], [false, true]) func attributesThatChangeDuringASaveStayChanged(
+        policy: CommitPolicy, atTheLastMoment: Bool
+    ) throws {
+        let store = try scratch.open("Doc", policy)
         let change = "cd Doc && chmod 700 . assets text.txt && setfattr -n user.tag -v red . text.txt"
-        _ = try Interceptor.once(before: { $0.kind == .sync }, { [scratch] in try scratch.shell(change) }).run {
+        _ = try Interceptor.once(
+            before: { atTheLastMoment ? $0.isRename : $0.kind == .sync }, { [scratch] in try scratch.shell(change) }
+        ).run {
             try store.edit { tree in
                 _ = try tree.text(at: "text.txt")
                 try Self.editEverywhere(&tree)
@@ -211,6 +238,35 @@ import Testing
         expectError(.changedOnDisk) { try store.tree.data(at: "assets/a.bin") }
     }
 
+    @Test func aNewAttributeOrADesktopsFileIsNoChangeOfContents() throws {
+        let store = try scratch.open()
+        try scratch.shell(
+            "cd Doc && setfattr -n user.tag -v red text.txt info.json assets assets/a.bin && echo x > assets/deep/.DS_Store"
+        )
+        #expect(try ["text.txt", "assets/deep/b.txt"].map { try store.tree.text(at: $0) } == ["hello", "b"])
+        let result = try store.edit {
+            try $0.write("new", to: "info.json")
+            try $0.remove("assets")
+        }
+        #expect(result.notices == [] && result.changes.count == 2)
+        #expect(
+            try scratch.shell("getfattr --only-values -n user.tag Doc/info.json") == "red"
+                && scratch.siblings() == ["Doc"])
+    }
+
+    @Test(arguments: [false, true]) func anAttributeHidesNoWriteThatCanBeTold(wasRead: Bool) throws {
+        try scratch.shell("setfattr -n user.old -v 1 Doc/text.txt")
+        let store = try scratch.open()
+        if wasRead { _ = try store.tree.text(at: "text.txt") }
+        try rewriteUnseen("text.txt", with: "HELLO")
+        if wasRead { try scratch.shell("setfattr -n user.new -v 1 Doc/text.txt") }
+        try scratch.shell("printf bbbb > Doc/assets/a.bin && setfattr -n user.new -v 1 Doc/assets/a.bin")
+        for path in ["text.txt", "assets/a.bin"] as [PackagePath] {
+            expectError(.changedOnDisk) { try store.tree.content(at: path).data(in: 0..<2) }
+            expectError(.conflict) { try store.edit { try $0.write("mine", to: path) } }
+        }
+    }
+
     @Test func aFolderThatWasSwappedInIsRefused() throws {
         try scratch.write(["other/deep/b.txt": "B", "other/a.bin": "AAAA"])
         let tree = try scratch.open().tree
@@ -225,7 +281,8 @@ import Testing
         try scratch.write(["Doc/big": String(repeating: "x", count: 300_000)])
         let saved = try scratch.open().tree.content(at: "big").reader()
         _ = try saved.read(upToCount: 10)
-        try PackageStore.update(scratch.url("Doc"), Self.editEverywhere)
+        try PackageStore.update(scratch.url("Doc"), options: scratch.options(.swap), Self.editEverywhere)
+        try scratch.shell("setfattr -n user.tag -v red Doc/big")
         #expect(try [saved.read(), saved.read()].compactMap { $0?.count }.reduce(0, +) == 299_990)
 
         let written = try scratch.open().tree.content(at: "big").reader()

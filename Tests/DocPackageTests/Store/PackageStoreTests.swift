@@ -12,7 +12,7 @@ import Testing
         try scratch.sample()
     }
 
-    @Test func aSaveKeepsWhatItDidNotTouch() throws {
+    @Test(arguments: [CommitPolicy.swap, .inPlace]) func aSaveKeepsWhatItDidNotTouch(policy: CommitPolicy) throws {
         try scratch.shell(
             """
             cd Doc && mkfifo pipe && touch -d @1000000000 assets/a.bin assets/deep &&
@@ -20,7 +20,7 @@ import Testing
             """)
         var wanted = try scratch.contents(of: "Doc")
         let inode = try scratch.status("Doc/assets/a.bin").st_ino
-        let result = try scratch.open().edit {
+        let result = try scratch.open("Doc", policy).edit {
             try $0.write("new", to: "text.txt")
             try $0.write("x", to: "assets/new")
         }
@@ -31,21 +31,7 @@ import Testing
         #expect(try scratch.shell("cd Doc && stat -c %Y assets/a.bin assets/deep | uniq") == "1000000000\n")
         #expect(try scratch.shell("cd Doc && getfattr --only-values -n user.tag . assets text.txt") == "redredred")
         #expect(try scratch.shell("cd Doc && stat -c %a . assets text.txt | uniq") == "750\n")
-        #expect(try scratch.names() == ["Doc"])
-    }
-
-    @Test func aPlanReplacesTheSmallestThingThatCoversItsChanges() throws {
-        let base = try PackageTree(SaveKind.files)
-        let methods = try SaveKind.allCases.map { kind in
-            var tree = base
-            try kind.apply(to: &tree)
-            return try SavePlan(from: base, to: tree, progress: PackageProgress())?.method
-        }
-        #expect(
-            methods == [
-                .item("assets/more"), .item("assets/a"), .item("assets"), .move(from: "assets/deep", to: "deep"),
-                .folder("assets"), .folder(.root),
-            ])
+        #expect(try scratch.siblings() == ["Doc"])
     }
 
     @Test func anEditThatChangesNothingSavesNothing() throws {
@@ -110,7 +96,7 @@ import Testing
             try PackageStore.create(at: scratch.url(name), tree: tree, replacing: true, options: scratch.options)
             #expect(try scratch.contents(of: name) == ["a": "1"])
         }
-        #expect(try scratch.names() == ["Doc", "File"])
+        #expect(try scratch.siblings() == ["Doc", "File"])
     }
 
     @Test func aMissingPackageNamesItselfAndItsCause() throws {
@@ -125,8 +111,15 @@ import Testing
         try Interceptor { call, _ in
             if call.kind == .list || call.kind == .read { seen.withLock { $0.append(call.path) } }
             return .proceed
-        }.run { _ = try scratch.open("Big").tree.data(at: "7/151") }
+        }.run { _ = try PackageStore.read(scratch.url("Big")) { try $0.data(at: "7/151") } }
         #expect(seen.withLock { $0 } == ["Big", "Big/7", "Big/7/151"].map { scratch.url($0).path })
+    }
+
+    @Test func openingLooksAtABoundedNumberOfItems() throws {
+        try scratch.write(Dictionary(uniqueKeysWithValues: (0..<3000).map { ("\($0 / 100)/\($0)", "x") }), in: "Big")
+        let counter = Interceptor { call, _ in call.kind == .read ? .fail(EIO) : .proceed }
+        _ = try counter.run { try scratch.open("Big") }
+        #expect(counter.count < 1200)
     }
 
     @Test func contentsComeWholeByRangeAsAStreamAndMapped() throws {
@@ -188,10 +181,11 @@ import Testing
         #expect(store.url.path == scratch.url("far/Renamed").path)
     }
 
-    @Test(arguments: 0..<12) func randomEditsAgreeWithAPlainModel(seed: Int) throws {
+    @Test(arguments: 0..<16) func randomEditsAgreeWithAPlainModel(seed: Int) throws {
         var chance = SeededGenerator(seed: seed)
         let system: FileSystemKind = seed % 4 == 3 ? .withoutExchange : .full
-        var store = try scratch.open()
+        let policy: CommitPolicy = seed % 4 == 0 ? .swap : .inPlace
+        var store = try scratch.open("Doc", policy)
         var (tree, model) = (store.tree, try scratch.contents(of: "Doc"))
         var past: [(tree: PackageTree, model: [String: String])] = []
         for step in 0..<80 {
@@ -237,7 +231,7 @@ import Testing
             // Nothing has read these snapshots yet, so each must have been kept through all the saves since.
             for snapshot in past { try #require(try snapshot.tree.contents() == snapshot.model, "step \(step)") }
             (tree, past) = (PackageTree(), [])
-            store = try scratch.open()
+            store = try scratch.open("Doc", policy)
             tree = store.tree
         }
         #expect(try scratch.shell("find Doc -type f -links +1 | xargs -r stat -c %i | sort | uniq -d") == "")

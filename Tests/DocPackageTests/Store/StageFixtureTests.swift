@@ -3,7 +3,7 @@ import Testing
 
 @testable import DocPackage
 
-/// What killed saves of version 1 left behind: a swap that was cut short, and the record of a spare.
+/// What killed saves left behind. Version 1: a swap in steps that was cut short, and the record of a spare. Version 2: a commit in place.
 @Suite struct StageFixtureTests {
     let scratch: Scratch
 
@@ -15,8 +15,7 @@ import Testing
 
     private func spare() throws -> Stage {
         let (place, name) = (try SystemPath(scratch.url("left/spare")), try scratch.names(in: "left/spare")[0])
-        #expect(StageName(FileName(name))?.mayConcern("Doc") == true)
-        return try #require(try Stage(claiming: FileName(name), in: place.openFolder(), at: place))
+        return try #require(try Stage(claiming: place.appending([FileName(name)])))
     }
 
     @Test func theSwapIsUndoneByAnOpen() throws {
@@ -29,19 +28,31 @@ import Testing
     @Test(arguments: ["", "/folder\0many\0" + "0 0 1", "\0\0\0/end\0"])
     func theSparesRecordIsReadUpToItsLastWholeBatch(tail: String) throws {
         let stage = try spare()
-        try stage.folder.openFileToAppend(Stage.record).write(Array(tail.utf8))
+        try stage.folder.openFileToAppend("record").write(Array(tail.utf8))
         let record = try #require(try StageRecord.read(from: stage))
-        #expect(stage.isSpare && record.target == "Doc" && record.top.stamp.kind == .folder)
-        #expect(record.inventory.files["text.txt"]?.role == .linked)
-        #expect(record.inventory.files["text.txt"]?.stamp.size == 6)
-        #expect(record.inventory.folders["many"]?.files.count == 101)
-        #expect(record.inventory.folders["many"]?.staged["new"]?.stamp.size == 3)
+        let old = try #require(record.steps.first?.replacement?.old)
+        #expect(stage.isSpare && record.package == "Doc" && old.top.stamp.kind == .folder)
+        #expect(old.inventory.files["text.txt"]?.role == .linked)
+        #expect(old.inventory.files["text.txt"]?.stamp.size == 6)
+        #expect(old.inventory.folders["many"]?.files.count == 101)
+        #expect(old.inventory.folders["many"]?.alternatives["new"]?.stamp.size == 3)
+    }
+
+    @Test func theCommitInPlaceIsUndoneByAnOpen() throws {
+        try FileManager.default.copyItem(
+            at: URL(filePath: "\(#filePath)/../../../Fixtures/stage-2").standardized, to: scratch.url("two"))
+        #expect(try scratch.read("two/Doc/a") == "new a")
+        #expect(
+            try scratch.open("two/Doc").tree.contents() == [
+                "a": "old a", "b": "old b", "gone": "gone", "sub": "/", "sub/kept": "kept",
+            ])
+        #expect(try scratch.names(in: "two") == ["Doc"])
     }
 
     @Test func aNewerSpareIsLeftUntouched() throws {
         let name = try scratch.names(in: "left/spare")[0]
         try scratch.write(
-            ["\(name)/record": "docpkg-stage\02\0", "\(name)/new/a": "1", "Doc/a": "1"], in: "left/spare")
+            ["\(name)/record": "docpkg-stage\03\0", "\(name)/new/a": "1", "Doc/a": "1"], in: "left/spare")
         let before = try scratch.contents(of: "left/spare")
         let result = try PackageStore.update(scratch.url("left/spare/Doc"), options: scratch.options) { _ in }
         #expect(result.notices.map(\.kind) == [.leftovers])

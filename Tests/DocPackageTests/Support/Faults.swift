@@ -46,7 +46,11 @@ extension SystemCall {
         return name.map { "\(base)/\($0)" } ?? base
     }
 
-    var isRename: Bool { [.rename, .renameExclusive, .exchange].contains(kind) }
+    /// Whether it renames an item of a package, as opposed to a stage or its record.
+    var isRename: Bool {
+        [.rename, .renameExclusive, .exchange].contains(kind) && name.map(Stage.isStageName) != true
+            && name.flatMap(StageRecord.Phase.init) == nil
+    }
 
     var changesTheDisk: Bool {
         ![.open, .status, .list, .read, .map, .access, .lock, .resolve, .watch, .readSymlink, .getAttributes].contains(
@@ -64,6 +68,8 @@ enum FileSystemKind: CaseIterable, Sendable {
     /// The folders of the package cannot be renamed, as in the lower layer of overlayfs.
     case withFixedFolders
 
+    private static let lowerFolders = ["/Doc", "/Doc/assets", "/assets/deep"]
+
     func verdict(on call: SystemCall) -> CallVerdict {
         switch (self, call.kind) {
         case (.withoutExchange, .exchange), (.withoutExchange, .renameExclusive), (.withoutLinks, .exchange),
@@ -71,11 +77,14 @@ enum FileSystemKind: CaseIterable, Sendable {
             return .fail(EINVAL)
         case (.withoutLinks, .link), (.withoutLinks, .makeSymlink): return .fail(EPERM)
         case (.withoutLinks, .setAttribute): return .fail(ENOTSUP)
-        case (.withFixedFolders, .exchange): return .fail(EXDEV)
-        case (.withFixedFolders, .renameExclusive):
+        case (.withFixedFolders, .exchange), (.withFixedFolders, .renameExclusive):
             var status = stat()
-            let isFolder = lstat(call.path, &status) == 0 && status.st_mode & S_IFMT == S_IFDIR
-            return isFolder && !call.path.contains("/.docpkg-") ? .fail(EXDEV) : .proceed
+            let other = call.destination.map { SystemCall(kind: .status, descriptor: $0.folder, name: $0.name) }
+            let path = (call.kind == .exchange ? other ?? call : call).path
+            let isFolder = lstat(path, &status) == 0 && status.st_mode & S_IFMT == S_IFDIR
+            // A folder that a save has made is in the upper layer, and can be renamed.
+            return isFolder && !path.contains("/.docpkg-") && Self.lowerFolders.contains { path.hasSuffix($0) }
+                ? .fail(EXDEV) : .proceed
         default: return .proceed
         }
     }
@@ -102,6 +111,8 @@ struct FaultSweep {
 
     var name: String
     var system: FileSystemKind = .full
+    /// Whether a kill may leave a mix of whole files until the package is next opened.
+    var needsRecovery: Bool = false
     var prepare: (Scratch) throws -> Void
     var operation: (Scratch) throws -> Void
     /// A later save in `here` that changes nothing.
@@ -163,12 +174,17 @@ struct FaultSweep {
             }.run { try operation(scratch) }
         }
         #expect(try scratch.openDescriptors() == [], label)
-        // Between the two renames of a swap, only an opener sees a whole package.
-        let isWhole = system == .full || fault == .error
+        let isWhole = (system == .full && !needsRecovery) || fault == .error
         let before = isWhole ? try state(scratch) : nil
+        if !isWhole {
+            // A folder is open to its owner while it moves.
+            for (path, value) in try state(scratch) where !path.hasPrefix("mode of ") {
+                #expect([old[path], new[path]].contains(value), "\(label): \(path)")
+            }
+        }
         if fault == .kill {
             try? Interceptor { [system] call, number in
-                number > 10 + point * 7 % 60 ? .fail(EIO) : system.verdict(on: call)
+                number > 10 + point * 37 % (isWhole ? 60 : 200) ? .fail(EIO) : system.verdict(on: call)
             }.run { try tidy(scratch) }
         }
         try system.run { try tidy(scratch) }

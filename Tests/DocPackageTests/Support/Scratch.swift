@@ -26,6 +26,16 @@ final class Scratch: Sendable {
     /// Options that keep state in this folder.
     var options: PackageStore.Options { PackageStore.Options(stateFolder: url("state")) }
 
+    func options(_ policy: CommitPolicy) -> PackageStore.Options {
+        var options = options
+        options.commit = policy
+        return options
+    }
+
+    func open(_ name: String = "Doc", _ policy: CommitPolicy) throws -> PackageStore {
+        try PackageStore.open(url(name), options: options(policy))
+    }
+
     func open(_ name: String = "Doc") throws -> PackageStore { try PackageStore.open(url(name), options: options) }
 
     /// Writes files in place, as another program would, and makes their folders.
@@ -43,6 +53,9 @@ final class Scratch: Sendable {
     func names(in folder: String = ".") throws -> [String] {
         try FileManager.default.contentsOfDirectory(atPath: "\(path)/\(folder)").sorted()
     }
+
+    /// What lies around the packages in the folder, but for the state folder.
+    func siblings(in folder: String = ".") throws -> [String] { try names(in: folder).filter { $0 != "state" } }
 
     /// Each path below `folder` with its text, "/" for a folder, "-> TARGET" for a symlink and "|" for the rest.
     func contents(of folder: String) throws -> [String: String] {

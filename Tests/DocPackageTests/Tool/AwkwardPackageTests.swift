@@ -46,14 +46,35 @@ private let isRoot = geteuid() == 0
         try expectRefused(everywhere, saying: "read-only")
     }
 
-    @Test func aReadOnlyParentIsNamed() throws {
-        try scratch.shell("chmod a-w home")
-        try expectRefused("edit home/Doc --text text.txt new", saying: "home: this folder is read-only")
-        try expectRefused("edit home/Doc --text text.txt new --dry-run", saying: "home: this folder is read-only")
+    @Test func belowAReadOnlyParentTheStageIsInTheStateFolder() throws {
+        try scratch.shell("rm -r home/Doc/.git && chmod a-w home")
+        #expect(try docpkg(everywhere + " --json").output.contains("the package's parent may not be written"))
+        try expectSaved("edit home/Doc --text text.txt newer")
+        #expect(try scratch.read("home/Doc/text.txt") == "newer" && scratch.names(in: "state/stages") == [])
+        #expect(try scratch.shell("getfattr -d home/Doc") == "")
+        try expectRefused(everywhere + "y --commit swap", saying: "a swap was asked for")
+        for more in ["", " --dry-run"] {
+            let result = try docpkg("edit home/Doc --text text.txt x" + more, state: "/proc/none")
+            #expect(result.status == 1 && result.errors.contains("home: this folder is read-only"))
+        }
     }
 
-    @Test func aReadOnlyFolderInsideIsKeptCopiedAndRemovedButNotEdited() throws {
-        try scratch.shell("chmod 555 home/Doc/assets/deep")
+    @Test(.enabled(if: isRoot), arguments: [false, true]) func anotherUserIsToldOfAHalfMadeSave(parentIsReadOnly: Bool)
+        throws
+    {
+        if parentIsReadOnly { try scratch.shell("chmod a-w home") }
+        let kill = "strace -f -o /dev/null -e inject=renameat2:signal=KILL:when=2"
+        _ = try scratch.run(
+            "DOCPKG_STATE_DIR=state \(kill) setpriv --reuid 65534 --regid 65534 --clear-groups ./tool \(everywhere)")
+        try #require(scratch.read("home/Doc/assets/new") == "x")
+        let other = try scratch.run("setpriv --reuid 1234 --regid 1234 --clear-groups ./tool cat home/Doc text.txt")
+        #expect(other.status == 1 && other.errors.contains("a save was cut short"), "\(other)")
+        #expect(try docpkg("ls home/Doc assets").output == "a.bin\ndeep/\n")
+    }
+
+    @Test(arguments: [false, true]) func aReadOnlyFolderInsideIsKeptCopiedAndRemovedButNotEdited(isSwapped: Bool) throws
+    {
+        try scratch.shell("chmod 555 home/Doc/assets/deep" + (isSwapped ? " && rm -r home/Doc/.git" : ""))
         try expectSaved(everywhere)
         try expectRefused("edit home/Doc --text assets/deep/x y", saying: "assets/deep: this folder is read-only")
         try expectSaved("edit home/Doc --copy assets/deep copy")
@@ -94,10 +115,11 @@ private let isRoot = geteuid() == 0
         #expect(try scratch.shell("stat -c %a home/Doc/text.txt home/Doc/info.json") == "664\n644\n")
     }
 
-    @Test(.enabled(if: isRoot)) func anotherUsersReadOnlyFolderIsNamed() throws {
-        try scratch.shell("chown 1234 home/Doc/.git")
-        try expectRefused(everywhere, saying: ".git: this save must replace the folder")
-        try expectSaved("edit home/Doc --text text.txt alone")
+    @Test(.enabled(if: isRoot)) func anotherUsersReadOnlyFolderIsLeftAloneAndCannotBeRemoved() throws {
+        try scratch.shell("rm -r home/Doc/.git && chown 1234 home/Doc/assets/deep")
+        try expectRefused(everywhere + " --commit swap", saying: "assets/deep may not be written")
+        try expectSaved(everywhere)
+        try expectRefused("edit home/Doc --remove assets", saying: "deep: this save must remove the folder")
     }
 }
 
@@ -116,11 +138,22 @@ private let isRoot = geteuid() == 0
         let output = try inNamespace(
             """
             mkdir -p Top Doc/mounted other && mount -t tmpfs none Top && mount --bind other Doc/mounted && echo kept > other/f
-            docpkg edit Top --text a 1 || docpkg edit Doc --text a 1 --text b 2 || docpkg edit Doc --remove mounted || true
+            docpkg edit Top --text a 1 || docpkg edit Doc --text a 1 --text b 2 --commit swap || docpkg edit Doc --remove mounted || true
+            docpkg edit Doc --text a 1 --text b 2
             ls -A Top; cat Doc/mounted/f
             """)
-        #expect(output.ranges(of: "this is a mount point").count == 3 && output.hasSuffix(".\nkept\n"), "\(output)")
+        #expect(output.ranges(of: "is a mount point").count == 3 && output.hasSuffix(".\nkept\n"), "\(output)")
         #expect(try scratch.names() == ["Doc", "Top", "other", "script"])
+    }
+
+    @Test func aHalfMadeSaveOnAReadOnlyMountIsNotReadAsAMix() throws {
+        try scratch.write(["a": "old", "b": "old"], in: "disk/Doc")
+        let output = try inNamespace(
+            """
+            strace -f -o /dev/null -e inject=renameat2:signal=KILL:when=2 docpkg edit disk/Doc --text a 1 --text b 2 --commit in-place || true
+            mkdir view && mount --bind -o ro disk view && docpkg cat view/Doc a || docpkg cat disk/Doc a
+            """)
+        #expect(output.contains("a save was cut short") && output.hasSuffix(".\nold"), "\(output)")
     }
 
     @Test func aPackageInTheLowerLayerOfAnOverlayIsSaved() throws {

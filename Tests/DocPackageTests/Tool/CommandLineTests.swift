@@ -90,7 +90,9 @@ import Testing
     }
 
     @Test func aSaveThatReplacesTheWorkingFolderSaysSo() throws {
-        #expect(try scratch.run("cd Doc && docpkg edit . --text a 1 --text assets/b 2").errors.contains("cd "))
+        #expect(
+            try scratch.run("cd Doc && docpkg edit . --text a 1 --text assets/b 2 --commit swap").errors.contains("cd ")
+        )
         #expect(try scratch.run("cd Doc && docpkg edit . --text a 3").errors == "")
     }
 
@@ -104,9 +106,10 @@ import Testing
         try scratch.shell(
             """
             mkdir Many && cd Many && mkdir $(seq 3000) && mkdir -p $(printf 'd/%.0s' $(seq 200)) && cd .. &&
-            ulimit -n 128 && docpkg edit Many --text a 1 --text 1/b 2 --no-history && docpkg export Many
+            ulimit -n 128 && docpkg edit Many --text a 1 --text 1/b 2 --no-history --commit swap &&
+            docpkg edit Many $(printf -- '--text %s/b 3 ' $(seq 300)) --no-history --commit in-place && docpkg export Many
             """)
-        #expect(try scratch.shell("unzip -Z1 Many.zip | wc -l") == "3203\n")
+        #expect(try scratch.shell("unzip -Z1 Many.zip | wc -l") == "3502\n")
     }
 
     @Test(arguments: [("INT", 130), ("TERM", 143)] as [(String, Int32)])
@@ -115,7 +118,7 @@ import Testing
         let result = try scratch.run(
             """
             env --default-signal=\(signal) strace -o /dev/null -e trace=linkat -e inject=linkat:signal=\(signal):when=2 \
-                docpkg edit Doc --text a 1 --text assets/b 2
+                docpkg edit Doc --text a 1 --text assets/b 2 --commit swap
             """)
         #expect(result.status == status && result.errors.contains("nothing was changed"), "\(result)")
         #expect(try scratch.contents(of: ".") == before)

@@ -76,7 +76,9 @@ import Testing
         try scratch.write(["ed": #"echo more >> "$1"; echo backup > "$1~"; exit ${STATUS:-0}"#])
         try scratch.shell(#"VISUAL= EDITOR='sh ed' docpkg edit Doc 'new/$(touch x) "a'"#)
         #expect(try scratch.contents(of: "Doc/new") == [#"$(touch x) "a"#: "more\n"])
-        #expect(try scratch.shell("VISUAL=true docpkg edit Doc absent --json") == "{\"changes\": []}\n")
+        #expect(
+            try scratch.shell("VISUAL=true docpkg edit Doc absent --json")
+                == "{\"changes\": [], \"commit\": null, \"commitReason\": null}\n")
         let failed = try scratch.run("STATUS=1 VISUAL='sh ed' docpkg edit Doc text")
         #expect(try failed.status == 1 && failed.errors.contains("kept at") && scratch.read("Doc/text") == "one\n")
         #expect(try scratch.run("VISUAL=true docpkg edit Doc sub").status == 1)

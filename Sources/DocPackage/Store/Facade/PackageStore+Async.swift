@@ -1,6 +1,6 @@
 /// The `async` forms. Each runs its blocking form on a thread outside the cooperative pool.
 extension PackageStore {
-    /// Opens the package at `url`. It lists the top folder and reads no file. Throws `notFound` or `lockTimedOut`.
+    /// Opens the package at `url`. It looks at no more than its first few hundred items, and reads no file. Throws `notFound` or `lockTimedOut`.
     public static func open(
         _ url: URL, options: Options = Options(), progress: PackageProgress = PackageProgress()
     ) async throws -> PackageStore {
@@ -34,9 +34,9 @@ extension PackageStore {
         try await runBlocking(progress) { try self.save(tree, as: url, replacing: replacing, progress: progress) }
     }
 
-    /// Deletes the spare folders that saves have kept, and returns what a person should hear about that.
+    /// Does nothing, as its blocking form does.
     @discardableResult
-    public func close() async -> [PackageNotice] { (try? await runBlocking { self.close() }) ?? [] }
+    public func close() async -> [PackageNotice] { [] }
 
     /// Adopts what other programs have changed into ``tree``, and returns it.
     @discardableResult

@@ -84,8 +84,8 @@ extension PackageStore {
             tree, packageName: name, archiveName: archiveName, destination: destination.path.location,
             options: options, progress: progress)
         if plan.isWorthPinning { allowPinning() }
-        try destination.publishFile(progress: progress) { try plan.write(to: $0, progress: progress) }
-        return destination.notices + plan.notices
+        let late = try destination.publishFile(progress: progress) { try plan.write(to: $0, progress: progress) }
+        return destination.notices + plan.notices + late
     }
 
     // MARK: Async forms

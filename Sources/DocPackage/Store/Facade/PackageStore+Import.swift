@@ -9,10 +9,20 @@ extension PackageStore {
         _ archive: PackageArchive, to destination: URL, replacing: Bool = false, storeOptions: Options = Options(),
         progress: PackageProgress = PackageProgress()
     ) throws -> [PackageNotice] {
+        try save(archive, as: destination, replacing: replacing, options: storeOptions, progress: progress).notices
+    }
+
+    /// The same as an import of an open archive, for a caller who wants to know what changed and how it was committed.
+    @discardableResult
+    public static func save(
+        _ archive: PackageArchive, as destination: URL, replacing: Bool = false, options: Options = Options(),
+        progress: PackageProgress = PackageProgress()
+    ) throws -> SaveResult {
         var target = try Destination(destination, replacing: replacing, sources: archive.source.map { [$0] } ?? [])
         target.zipLayout = nil
-        return try archive.notices
-            + write(archive.tree, to: target, for: .updating, options: storeOptions, progress: progress).notices
+        var result = try write(archive.tree, to: target, for: .updating, options: options, progress: progress).result
+        result.notices = archive.notices + result.notices
+        return result
     }
 
     /// Opens the archive at `url` as ``PackageArchive`` does, and makes a folder package of it.

@@ -23,9 +23,9 @@ extension PackageStore {
         choosing body: (PackageTree, _ allowPinning: () -> Void) throws -> Value
     ) throws -> Value {
         let lock = try PackageLock(
-            SystemPath(ofPackage: url), .shared, timeout: options.lockTimeout, progress: progress)
+            SystemPath(ofPackage: url), .shared, options: options, progress: progress)
         defer { lock.release() }
-        let form = try openForm(lock, for: .reading, options: options)
+        let form = try lock.openForm(for: .reading, options: options)
         let tree = form.tree
         let timer = PinTimer(form: form, lock: lock, delay: options.pinDelay)
         defer { timer.stop() }
@@ -48,21 +48,21 @@ extension PackageStore {
     ) throws -> SaveResult {
         let path = try SystemPath(ofPackage: url)
         let lock = try PackageLock(
-            path, dryRun ? .shared : .exclusive, timeout: options.lockTimeout, progress: progress)
+            path, dryRun ? .shared : .exclusive, options: options, progress: progress)
         defer { lock.release() }
-        let state = options.statePath
         // Tidying may carry files into the top folder, so it comes before that is listed.
-        let tidied = dryRun ? [] : StageSweep.tidy(around: path, state: state) + StageSweep.tidyOrphans(in: state)
-        let form = try openForm(lock, for: .updating, options: options)
+        let tidied = dryRun ? [] : StageSweep(package: path, state: options.statePath).tidy()
+        let form = try lock.openForm(for: .updating, options: options)
         defer { form.close() }
         func edited(_ tree: PackageTree) throws -> PackageTree {
             var tree = tree
             try edit(&tree)
             return tree
         }
-        if dryRun { return SaveResult(changes: try form.rehearse(edited(form.tree), lock: lock, progress: progress)) }
+        if dryRun { return try form.rehearseSave(of: edited(form.tree), lock: lock, progress: progress) }
         return try form.save(
-            lock: lock, options: options, named: name, tidied: tidied, progress: progress, edit: edited)
+            lock: lock, state: options.statePath, observer: options.observer, named: name, tidied: tidied,
+            progress: progress, edit: edited)
     }
 }
 

@@ -10,32 +10,7 @@ import Synchronization
 /// Any thread may use a store; its operations run one at a time. It holds a lock only during one. Each has a form that
 /// blocks, and an `async` form that waits on a thread of its own and that cancelling the task cancels.
 public final class PackageStore: @unchecked Sendable {
-    /// How a store waits, and where it keeps things.
-    public struct Options: Sendable {
-        /// How long to wait for another program's lock before throwing `lockTimedOut`.
-        public var lockTimeout: Duration
-        /// Where what outlives one save goes. Nil means `DOCPKG_STATE_DIR`, else `$XDG_STATE_HOME/docpkg`, else
-        /// `~/.local/state/docpkg`.
-        public var stateFolder: URL?
-        /// Whether a save of several files keeps the folder that it replaced, so that later ones cost only what they
-        /// change. Until `close()`, the files of that folder then have a second hard link.
-        public var keepsSpares: Bool = true
-        var spares: SpareShelf.Policy = SpareShelf.Policy()
-        /// How long a read may keep savers waiting before it pins its version and lets go of the lock.
-        var pinDelay: Duration = .seconds(2)
-        /// Follows every save. `history` sets it.
-        var observer: (any CommitObserver)?
-
-        /// Makes options. Set any other property afterwards.
-        public init(lockTimeout: Duration = .seconds(10), stateFolder: URL? = nil) {
-            self.lockTimeout = lockTimeout
-            self.stateFolder = stateFolder
-        }
-
-        var statePath: SystemPath? { stateFolder.flatMap { try? SystemPath($0) } ?? SystemPath.stateFolder }
-    }
-
-    /// What a person should hear about the making of the package, where this store made it.
+    /// What a person should hear about the making of the package, or about an interrupted save that opening it found.
     public let notices: [PackageNotice]
     let options: Options
 
@@ -47,16 +22,23 @@ public final class PackageStore: @unchecked Sendable {
     /// Where the package was before the last move that was followed, and when that was.
     private var movedFrom: (path: SystemPath, time: Timestamp)?
     /// A copy of the form's state that can be read during an operation.
-    private let published: Mutex<(path: SystemPath, tree: PackageTree)>
+    private let published: Mutex<(path: SystemPath, tree: PackageTree, index: FolderIndex?)>
 
     init(form: any PackageForm, options: Options, notices: [PackageNotice] = []) {
         self.form = form
         self.options = options
         self.notices = notices
-        published = Mutex((form.path, form.tree))
+        published = Mutex((form.path, form.tree, (form as? FolderForm)?.index))
     }
 
-    deinit { if form.hasSpares { _ = withTurn { form.discardSpares(waitingFor: .zero) } } }
+    deinit {
+        guard form.isLarge else { return }
+        // The tree goes to another thread, and the form keeps no part of it.
+        var trees: [PackageTree]? = [form.tree, published.withLock { $0.tree }]
+        form.tree = PackageTree()
+        published.withLock { $0.tree = PackageTree() }
+        BackgroundRelease.free(&trees)
+    }
 
     /// Where the package was at the last operation. Each operation first follows a move or a rename.
     public var url: URL { path.url }
@@ -66,16 +48,20 @@ public final class PackageStore: @unchecked Sendable {
 
     var path: SystemPath { published.withLock { $0.path } }
 
+    /// Nil for a zip.
+    var index: FolderIndex? { published.withLock { $0.index } }
+
     // MARK: Opening and making
 
-    /// Opens the package at `url`. It lists the top folder and reads no file. Throws `notFound` or `lockTimedOut`.
+    /// Opens the package at `url`. It looks at no more than its first few hundred items, and reads no file. Throws `notFound` or `lockTimedOut`.
     public static func open(
         _ url: URL, options: Options = Options(), progress: PackageProgress = PackageProgress()
     ) throws -> PackageStore {
         let lock = try PackageLock(
-            SystemPath(ofPackage: url), .shared, timeout: options.lockTimeout, progress: progress)
+            SystemPath(ofPackage: url), .shared, options: options, progress: progress)
         defer { lock.release() }
-        return PackageStore(form: try openForm(lock, for: .lasting, options: options), options: options)
+        return PackageStore(
+            form: try lock.openForm(for: .lasting, options: options), options: options, notices: lock.notices)
     }
 
     /// Makes a package of `tree` at `url`, whole or not at all. Throws `alreadyExists` unless `replacing`.
@@ -89,39 +75,41 @@ public final class PackageStore: @unchecked Sendable {
         let made = try write(
             tree, to: Destination(url, replacing: replacing), for: .lasting, options: options, progress: progress)
         guard let form = made.form else { return try open(url, options: options) }
-        return PackageStore(form: form, options: options, notices: made.notices)
+        return PackageStore(form: form, options: options, notices: made.result.notices)
     }
 
     /// Makes `tree` the package at `destination`. Only a `lasting` use gets a form.
     static func write(
         _ tree: PackageTree, to destination: Destination, for use: FormUse, options: Options, progress: PackageProgress
-    ) throws -> (form: (any PackageForm)?, notices: [PackageNotice]) {
-        guard destination.occupant?.kind == .folder else {
-            if let layout = destination.zipLayout {
-                return try ZipForm.create(
-                    tree, at: destination, layout: layout, for: use, options: options, progress: progress)
-            }
-            if options.observer != nil, destination.occupant?.kind == .file,
-                (try? read(destination.path.url) { _ in }) != nil
-            {
-                throw PackageError(
-                    .unsupported, at: destination.path.location,
-                    reason: "this is a zip document, and replacing it with a folder could not be undone",
-                    suggestion: "Move it away first, or choose another name")
-            }
-            options.observer?.willCreate(at: destination.path, state: options.statePath)
-            let made = try FolderForm.create(
-                tree, at: destination.path, replacing: destination.occupant, for: use, options: options,
-                progress: progress)
-            return (made.form, destination.notices + made.notices)
-        }
+    ) throws -> (form: (any PackageForm)?, result: SaveResult) {
+        let kind = destination.occupant?.kind
+        let isLocked = kind == .folder || (kind == .file && destination.zipLayout != nil)
+        let lock = isLocked ? try PackageLock(destination.path, .exclusive, options: options, progress: progress) : nil
+        defer { lock?.release() }
+        let open = { try lock?.openForm(for: use, options: options) }
         // Replacing a package is a save like any other.
-        let lock = try PackageLock(destination.path, .exclusive, timeout: options.lockTimeout, progress: progress)
-        defer { lock.release() }
-        let form = try openForm(lock, for: use, options: options)
-        defer { form.close() }
-        let result = try form.save(lock: lock, options: options, progress: progress) { _ in tree }
-        return (use == .lasting ? form : nil, destination.notices + result.notices)
+        if let lock, let form = kind == .folder ? try open() : try ZipForm.unlessNoDocument(open) ?? nil {
+            defer { form.close() }
+            var result = try form.save(
+                lock: lock, state: options.statePath, observer: options.observer, progress: progress
+            ) { _ in tree }
+            result.notices = destination.notices + result.notices
+            return (use == .lasting ? form : nil, result)
+        }
+        if options.observer != nil, kind == .file, !isLocked, (try? read(destination.path.url) { _ in }) != nil {
+            throw PackageError(
+                .unsupported, at: destination.path.location,
+                reason: "this is a zip document, and replacing it with a folder could not be undone",
+                suggestion: "Move it away first, or choose another name")
+        }
+        options.observer?.willCreate(at: destination.path, state: options.statePath)
+        let made: (form: (any PackageForm)?, notices: [PackageNotice]) =
+            if let layout = destination.zipLayout {
+                try ZipForm.create(tree, at: destination, layout: layout, for: use, progress: progress)
+            } else {
+                try FolderForm.create(tree, at: destination, for: use, options: options.ofForm, progress: progress)
+            }
+        return (made.form, try SaveResult(whole: tree, notices: destination.notices + made.notices))
     }
 
     // MARK: Saving
@@ -143,7 +131,10 @@ public final class PackageStore: @unchecked Sendable {
                 }
                 throw PackageError.conflict(lock.path.appending(path.components))
             }
-            return try form.save(lock: lock, options: options, named: name, progress: progress, committed: publish) {
+            return try form.save(
+                lock: lock, state: options.statePath, observer: options.observer, named: name, progress: progress,
+                committed: publish
+            ) {
                 _ in tree
             }
         }
@@ -163,21 +154,23 @@ public final class PackageStore: @unchecked Sendable {
                     .invalidPath, at: destination.path.location, reason: "this is inside the package itself",
                     suggestion: "Choose a place outside it")
             }
-            let notices = form.discardSpares(waitingFor: options.lockTimeout)
             let made = try Self.write(tree, to: destination, for: .lasting, options: options, progress: progress)
             form = made.form ?? form
             (adopted, movedFrom) = ([], nil)
-            return try SaveResult(whole: tree, notices: notices + made.notices)
+            var result = try SaveResult(whole: tree, notices: made.result.notices)
+            (result.commit, result.commitReason) = (made.result.commit, made.result.commitReason)
+            return result
         }
     }
 
-    /// Deletes the spare folders that saves have kept, and returns what a person should hear about that. It saves
-    /// nothing, and costs one deletion for each of their files. The store and its trees can still be used.
-    ///
-    /// Letting go of the store does the same, on that thread, without waiting for the package's lock, and without
-    /// the notices.
+    /// Does nothing, since a store holds nothing between its operations that letting go of it would not release.
     @discardableResult
-    public func close() -> [PackageNotice] { withTurn { form.discardSpares(waitingFor: options.lockTimeout) } }
+    public func close() -> [PackageNotice] { [] }
+
+    /// What saving `tree` would do. It throws what the save would, as far as that can be told without staging.
+    func rehearse(_ tree: PackageTree, progress: PackageProgress) throws -> SaveResult {
+        try withLock(.shared, progress: progress) { try form.rehearseSave(of: tree, lock: $0, progress: progress) }
+    }
 
     // MARK: Other writers
 
@@ -224,7 +217,7 @@ public final class PackageStore: @unchecked Sendable {
     private func publish() {
         // The old tree is released outside the lock, because that can delete kept files.
         let old = published.withLock { state in
-            defer { state = (form.path, form.tree) }
+            defer { state = (form.path, form.tree, (form as? FolderForm)?.index) }
             return state
         }
         withExtendedLifetime(old) {}
@@ -244,7 +237,7 @@ public final class PackageStore: @unchecked Sendable {
         throws -> Value
     {
         try withTurn {
-            let lock = try PackageLock(form.path, mode, timeout: options.lockTimeout, progress: progress)
+            let lock = try PackageLock(form.path, mode, options: options, progress: progress)
             defer { lock.release() }
             return try body(lock)
         }

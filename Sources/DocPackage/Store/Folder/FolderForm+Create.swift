@@ -1,53 +1,47 @@
 extension FolderForm {
-    /// Writes `tree` as a new folder at `path`, where nothing is, or in place of the file that is there.
+    /// Writes `tree` as a new folder at `destination`, where nothing is, or in place of the file that is there.
     ///
     /// It returns a form only for a `lasting` use. Where the disk does not confirm the folder, it throws `unconfirmed`.
     static func create(
-        _ tree: PackageTree, at path: SystemPath, replacing old: FileStatus?, for use: FormUse,
-        options: PackageStore.Options, progress: PackageProgress
-    ) throws -> (form: FolderForm?, notices: [PackageNotice]) {
-        try attempt("make the package", path) {
-            let stage = try Stage(beside: path)
-            let commit = Commit(stage: stage, folder: stage.parent, name: path.name)
-            let window = use == .lasting ? TrustWindow() : nil
-            defer { window?.closeNow() }
-            let stager = try Stager(stage: stage, package: path, top: .root, window: window, progress: progress)
-            stager.attributes.keepsOwners = false
-            // A copy of a read-only package is made to be edited.
-            if try (tree.root.permissions() ?? 0o200) & 0o200 == 0 { stager.addedPermissions = 0o200 }
-
-            var root: Descriptor?
-            defer { root?.unlock() }
-            var index: FolderIndex?
-            var retired: RetiredItem?
-            do {
-                try stager.run(tree.root)
-                let staged = try stage.folder.openFolder(Stage.new)
+        _ tree: PackageTree, at destination: Destination, for use: FormUse, options: FormOptions,
+        progress: PackageProgress
+    )
+        throws -> (form: FolderForm?, notices: [PackageNotice])
+    {
+        let (path, window) = (destination.path, TrustWindow())
+        var (root, index, update): (Descriptor?, FolderIndex?, IndexUpdate) = (nil, nil, IndexUpdate())
+        defer {
+            root?.unlock()
+            index?.endOwnChanges()
+            window.close(at: .now)
+        }
+        let notices = try attempt("make the package", path) {
+            let transaction = try Transaction(
+                for: path, withoutExchange: .twoRenames, keepsOwners: false, progress: progress)
+            try transaction.commit(build: {
+                let ((stage, syncs), slot) = (try transaction.staging(), try transaction.makeSlot())
+                var writer = ItemWriter(
+                    package: path, syncs: syncs, attributes: transaction.attributes, progress: progress,
+                    isIndexed: use == .lasting)
+                // A copy of a read-only package is made to be edited.
+                if try (tree.root.permissions() ?? 0o200) & 0o200 == 0 { writer.addedPermissions = 0o200 }
+                let stager = try TreeStager(for: [(.root, tree.root)], writer: writer, stage: stage)
+                try stager.build(tree.root, for: .root, at: [slot.new])
+                try stager.finish()
+                let staged = try stage.folder.openFolder(slot.new)
                 root = staged
                 _ = try staged.tryLock(.exclusive)
-                index = try window.map { try FolderIndex(folder: staged, path: path, window: $0) }
-                let record = try old.map {
-                    try StageRecord(of: stage, package: path.name, top: RecordedItem(.dropped, $0))
+                update.staged = stager.staged
+                if use == .lasting {
+                    index = try FolderIndex(
+                        folder: staged, path: path, for: use, opening: window, external: options.external)
                 }
-                if let record { try stager.syncs.add(record.write(to: stage)) }
-                try stager.syncs.flush()
-                try progress.checkCancellation()
-                retired = try commit.perform(record).flatMap { name in
-                    record.map { RetiredItem(name: name, stage: stage, record: $0, files: []) }
-                }
-            } catch {
-                stage.abandon()
-                throw error as? SystemError == .exists ? PackageError.taken(path) : error
-            }
-            try commit.confirm(path)
-            let notices = stager.notices + (retired?.settle() ?? [])
-            guard let index else { return (nil, notices) }
-            index.locked {
-                index.top.children = [:]
-                index.adopt(stager.built)
-            }
-            index.rebindContents(of: stager.built)
-            return (FolderForm(index, path: path, tree: tree, for: use, options: options), notices)
+                return [try destination.step(for: slot)]
+            })
+            return try transaction.finish()
         }
+        // The contents read from the new package only once it is sure to last.
+        try index?.apply(update) { nil }
+        return (index.map { FolderForm($0, opening: window, path: path, tree: tree, options: options) }, notices)
     }
 }

@@ -1,229 +1,190 @@
-/// One save of a folder package, under its exclusive lock: check, stage, sync, check again, commit.
+/// One save of a folder package, under its exclusive lock. It chooses the commit, and tells a `Transaction` what to
+/// build and what to check.
 struct FolderSave {
-    /// What a commit leaves to do.
-    struct Outcome {
-        var notices: [PackageNotice] = []
-        /// The folders on both sides of the rename.
-        var folders: [Descriptor]
-        var retired: RetiredItem?
-        /// It is not removed before it has been synced.
-        var stage: Stage?
-        /// Where items came, went or were replaced.
-        var changed: [PackagePath] = []
+    /// A commit that has made its renames. It holds no old node, so that only snapshots keep retired files alive.
+    struct Committed {
+        struct WeakEntry {
+            weak var entry: IndexEntry?
+        }
+
+        let transaction: Transaction
+        let inherited: InheritedAttributes
+        let retiredFiles: [WeakEntry]
     }
 
     let lock: PackageLock
     let index: FolderIndex
-    let plan: SavePlan
-    /// Nil where no snapshot outlives the save.
-    let window: TrustWindow?
-    let spares: (shelf: SpareShelf, live: Spare.Live)?
+    let changes: [NodeChange]
+    let options: FormOptions
     let progress: PackageProgress
 
-    private var changed: [PackagePath] { plan.changes.filter { !$0.isOfFolderItself }.map(\.path) }
+    private var check: SaveCheck { SaveCheck(lock: lock, index: index, changes: changes, progress: progress) }
 
-    var check: SaveCheck {
-        SaveCheck(root: lock.item, package: lock.path, index: index, plan: plan, progress: progress)
+    private func choose() throws -> (plan: SavePlan, look: SwapLook) {
+        try check.requireWritable()
+        // A rename cannot go to a name that the file system takes for one in use.
+        let plan = try SavePlan(changes, findingMoves: !check.hasAlias())
+        return (plan, try SwapLook(for: plan, lock: lock, index: index, policy: options.commit, progress: progress))
+    }
+
+    private func result(of findings: CommitChoice.Findings) throws -> SaveResult {
+        switch CommitChoice(options.commit, findings) {
+        case .use(let method, let reason):
+            return SaveResult(changes, commit: method, because: reason)
+        case .refuse(let obstacle):
+            throw PackageError(
+                .unsupported, at: lock.path.location, reason: "a swap was asked for, but \(obstacle.description)",
+                suggestion: "Let the commit be chosen automatically, or ask for one in place")
+        }
     }
 
     /// Throws what a save would, as far as that can be told without staging.
-    func rehearse() throws {
-        if case .move = try check.method() { return }
-        try check.requireUnchanged(check.droppedItems(detaching: false))
-        let parent = try lock.path.parent.openForSearch()
-        guard try parent.isWritable() else { throw PackageError.noPlaceForStage(beside: lock.path) }
-        guard try lock.item.status().sharesMount(with: parent.status()) else {
-            throw PackageError.mountPoint(lock.path)
+    func rehearse() throws -> SaveResult {
+        let (plan, look) = try choose()
+        let update = try check.leavingItems(moving: plan.moves)
+        try check.requireUnchanged(update)
+        if plan.renameCount > 1 || !plan.replacements.isEmpty {
+            try check.requireRetirable(
+                update.dropped, into: Stage.place(for: lock.path, state: options.state).openFolder().status())
         }
+        return try result(of: look.findings)
     }
 
-    /// Returns once the rename is done. It throws only where the package is as it was.
-    func commit() throws -> Outcome {
-        let method = try check.method()
-        if case .folder(let path) = method, let outcome = try commit(withSpareOf: path) { return outcome }
-        if let (shelf, live) = spares { shelf.prepare(for: changed, of: live) }
-        return switch method {
-        case .move(let from, let to): try move(from, to: to) ?? replace(check.stagedFolder(), isMirrored: true)
-        case .item(let path): try replace(path, isMirrored: false)
-        case .folder(let path): try replace(path, isMirrored: true)
-        }
-    }
-
-    /// Returns nil where the file system cannot rename the item.
-    private func move(_ from: PackagePath, to: PackagePath) throws -> Outcome? {
-        guard let node = plan.changes.first(where: { $0.path == from })?.old,
-            let (name, newName) = zip(from.name, to.name),
-            let entry = index.locked({ index.entry(at: from) })
-        else { return nil }
-        // The rename moves a folder's ctime, after which its listing could not be trusted.
-        _ = try node.listing()
-        try check.requireUnchanged([SaveCheck.Dropped(path: from, node: node, entry: entry)], listingFolders: false)
-        let source = try lock.item.openFolder(at: from.parent.components)
-        let target = try lock.item.openFolder(at: to.parent.components)
-        try requireInPlace(source.status(), at: from.parent)
-        try progress.checkCancellation()
-        return try index.locked {
-            if let window, entry.kind != .folder { index.excuse(entry, during: window) }
-            guard try unless({ $0 == .crossesMount }, { try source.rename(name, to: target, as: newName) }) != nil
-            else {
-                return nil
-            }
-            index.entry(at: from.parent)?.children?[name] = nil
-            index.entry(at: to.parent)?.adopt(entry, as: newName)
-            return Outcome(folders: [target, source])
-        }
-    }
-
-    private func replace(_ top: PackagePath, isMirrored: Bool) throws -> Outcome {
-        let dropped = try check.droppedItems(detaching: window != nil)
-        try check.requireUnchanged(dropped)
-        let stage = try Stage(beside: lock.path)
-        do {
-            let commit = try commit(of: top, in: stage, beside: stage.parent)
-            try requireRetirable(dropped, from: top, in: stage)
-            let stager = try stager(for: commit, top: top, dropped: dropped)
-            if isMirrored {
-                stager.mirror = Stager.Mirror(changes: plan.changes)
-                try stager.run(nil)
-            } else if let node = plan.changes[0].new {
-                try AttributeWriter.makeStage(stage, inheritLike: commit.folder)
-                try stager.run(node)
-            }
-            let record = try writeRecord(of: stager, dropped: dropped)
-            try stager.syncs.flush()
-            try checkOnceMore(commit, of: stager, dropped: dropped, replacing: stager.mirror.folders.first?.status)
-            return try goLive(commit, of: stager, record: record, dropped: dropped) {
-                try perform(commit, record: record, at: top)
-            }
-        } catch {
-            stage.abandon()
-            throw error
-        }
-    }
-
-    // MARK: Steps that every staged save takes
-
-    /// `parent` is the folder that holds the package.
-    func commit(of top: PackagePath, in stage: Stage, beside parent: @autoclosure () throws -> Descriptor) throws
-        -> Commit
-    {
-        let folder = try top.isRoot ? parent() : lock.item.openFolder(at: top.parent.components)
-        return Commit(stage: stage, folder: folder, name: top.name ?? lock.path.name)
-    }
-
-    func stager(for commit: Commit, top: PackagePath, dropped: [SaveCheck.Dropped]) throws -> Stager {
-        let stager = try Stager(stage: commit.stage, package: lock.path, top: top, window: window, progress: progress)
-        let linkable = dropped.filter { $0.entry.kind != .folder }.compactMap { item in
-            item.node.identity.map { ($0, (node: item.node, entry: item.entry)) }
-        }
-        stager.live = Stager.Live(
-            root: lock.item, index: index,
-            changes: Dictionary(plan.changes.map { ($0.path, $0) }) { first, _ in first },
-            dropped: Dictionary(linkable) { first, _ in first })
-        return stager
-    }
-
-    func inventory(of dropped: [SaveCheck.Dropped], below top: PackagePath) throws -> Inventory {
-        let inventory = Inventory()
-        for item in dropped { inventory.add(try recorded(item), at: item.path.relative(to: top)) }
-        return inventory
-    }
-
-    /// The last look before the rename. `folder` is the live one whose unchanged files were taken over.
-    func checkOnceMore(_ commit: Commit, of stager: Stager, dropped: [SaveCheck.Dropped], replacing folder: FileStatus?)
-        throws
-    {
-        let top = stager.top
-        if top.isRoot { try lock.extend(to: commit.stage.folder.openFolder(Stage.new)) }
-        try stager.catchUp()
-        try check.requireUnchanged(dropped)
-        try requireInPlace((top.isRoot ? lock.item : commit.folder).status(), at: top.parent)
-        if let folder { try requireInPlace(folder, at: top) }
-        try progress.checkCancellation()
-    }
-
-    /// Renames, and makes the index follow. `rename` returns the name in the stage of what it retired.
-    func goLive(
-        _ commit: Commit, of stager: Stager, record: StageRecord?, dropped: [SaveCheck.Dropped],
-        rename: () throws -> FileName?
-    ) throws -> Outcome {
-        let retiredName = try index.locked { () -> FileName? in
-            if let window {
-                for item in dropped where item.entry.kind != .folder { index.excuse(item.entry, during: window) }
-            }
-            let name = try rename()
-            if stager.top.isRoot {
-                lock.moveToExtension()
-                index.moveRoot(to: lock.item, path: lock.path)
-            }
-            if window != nil { updateIndex(from: stager, dropped: dropped, retiredAs: name) }
-            return name
-        }
-        if window != nil { rebindContents(from: stager, dropped: dropped) }
-        let stage = commit.stage
-        let retired = zip(retiredName, record).map { RetiredItem(name: $0, stage: stage, record: $1, files: dropped) }
-        return Outcome(
-            notices: stager.notices, folders: [commit.folder, stage.folder], retired: retired, stage: stage,
-            changed: changed)
-    }
-
-    /// The save works through open folders, and another program may have put others in their places meanwhile.
-    private func requireInPlace(_ folder: FileStatus, at path: PackagePath) throws {
-        let found = try unless(\.isGone) { try lock.path.openFolder().openFolder(at: path.components).status() }
-        let isComparable = index.traits.hasStableInodes || path.isRoot
-        guard let found, !isComparable || found.inode == folder.inode else {
-            throw PackageError.conflict(lock.path.appending(path.components))
-        }
-    }
-
-    func requireRetirable(_ dropped: [SaveCheck.Dropped], from top: PackagePath, in stage: Stage) throws {
-        let display = { (path: PackagePath) in lock.path.appending(path.components) }
-        for path in [.root, top.parent] {
-            let status = try lock.item.openFolder(at: path.components).status()
-            guard status.sharesMount(with: try stage.folder.status()) else {
-                throw PackageError.mountPoint(display(path))
+    /// Returns once the renames are done. It throws only where the package is as it was.
+    func commit() throws -> (result: SaveResult, committed: Committed) {
+        var (plan, look) = try choose()
+        var findings = look.findings
+        // What a file system refuses shows only when it is tried. Each refusal leads to a commit that asks less of it.
+        while true {
+            let chosen = try result(of: findings)
+            do {
+                let committed = try chosen.commit == .swap ? swap(look) : commitInPlace(plan)
+                if chosen.commit == .rename, committed.transaction.wasArmed {
+                    return (
+                        SaveResult(changes, commit: .inPlace, because: "one rename cannot make this change here"),
+                        committed
+                    )
+                }
+                return (chosen, committed)
+            } catch let obstacle as SwapObstacle {
+                findings.obstacle = obstacle
+            } catch is Transaction.NoExchange {
+                findings.obstacle = SwapObstacle(.noExchange, at: chosen.commit == .swap ? look.top : changes[0].path)
+            } catch is Renamer.FolderIsFixed {
+                plan = try SavePlan(changes, findingMoves: false)
+                findings.obstacle = SwapObstacle(.noExchange, at: changes.first { $0.new == nil }?.path)
             }
         }
-        for item in dropped where item.entry.kind == .folder {
-            let folder = try lock.item.openFolder(at: item.path.components)
-            try stage.requireRetirable(folder, status: folder.status(), path: display(item.path))
-        }
     }
 
-    private func recorded(_ item: SaveCheck.Dropped) throws -> RecordedItem {
-        RecordedItem(.dropped, try index.status(of: item.entry), digest: index.locked { item.entry.digest })
-    }
+    // MARK: The two commits
 
-    /// Returns nil for an addition, which retires nothing.
-    private func writeRecord(of stager: Stager, dropped: [SaveCheck.Dropped]) throws -> StageRecord? {
-        let mirrored = stager.mirror.folders.first.map { RecordedItem(.copied, $0.status) }
-        guard let top = try mirrored ?? dropped.first.map(recorded) else { return nil }
-        stager.mirror.inventory.merge(try inventory(of: dropped, below: stager.top))
-        let record = try StageRecord(
-            of: stager.stage, package: lock.path.name, path: stager.top, top: top, inventory: stager.mirror.inventory)
-        try stager.syncs.add(record.write(to: stager.stage))
-        return record
-    }
-
-    private func perform(_ commit: Commit, record: StageRecord?, at top: PackagePath) throws -> FileName? {
-        do {
-            return try commit.perform(record)
-        } catch {
-            guard let error = error as? SystemError else { throw error }
-            let path = lock.path.appending(top.components)
-            // exFAT answers so for a name with a character that it forbids.
-            if error == .missing, record == nil, try commit.folder.status().links > 0 {
-                throw PackageError(
-                    .invalidPath, at: path.location, reason: "this file system does not allow the name",
-                    suggestion: "Choose another name",
-                    underlying: error.posixError)
+    private func swap(_ look: SwapLook) throws -> Committed {
+        try run(moving: [], withoutExchange: .none, replacingRoot: look.top.isRoot, checkAgain: look.checkAgain) {
+            transaction, live, update in
+            guard let folder = look.folders.first else { throw PackageError.conflict(lock.path.appending(look.top)) }
+            let (stager, slot) = (
+                try makeStager(for: changes, in: transaction, live: live, update: update), try transaction.makeSlot()
+            )
+            let mirror = FolderMirror(look: look, root: lock.item, index: index, live: live, stager: stager)
+            let (inventory, renewed) = try mirror.build(as: slot.new, changes: changes)
+            try stager.finish()
+            for item in update.dropped {
+                inventory.add(try index.recorded(item.entry), at: item.path.relative(to: look.top))
             }
-            throw error == .exists || error == .missing
-                ? PackageError.conflict(path) : error.explained("save it", at: path)
+            (update.staged, update.renewed) = (stager.staged, renewed)
+            if look.top.isRoot { try lock.extend(to: slot.folder.openFolder(slot.new)) }
+            let old = RecordedTree(top: RecordedItem(.copied, folder.status), inventory: inventory)
+            return [.replace(try Replacement(at: look.top, by: slot, replacing: old))]
         }
     }
-}
 
-private func zip<First, Second>(_ first: First?, _ second: Second?) -> (First, Second)? {
-    first.flatMap { first in second.map { (first, $0) } }
+    private func commitInPlace(_ plan: SavePlan) throws -> Committed {
+        try run(moving: plan.moves, withoutExchange: options.commit == .swap ? .none : .twoRenames) {
+            transaction, live, update in
+            var steps = InPlaceSteps(root: lock.item)
+            if !plan.replacements.isEmpty {
+                let stager = try makeStager(for: plan.replacements, in: transaction, live: live, update: update)
+                let slots = try plan.replacements.map { change in
+                    let slot = try transaction.makeSlot()
+                    guard let node = change.new else { return slot }
+                    try AttributeWriter.makeStage(
+                        stager.stage, inheritLike: lock.item.openFolder(at: change.path.parent.components))
+                    try stager.build(node, for: change.path, at: [slot.new])
+                    return slot
+                }
+                try stager.finish()
+                update.staged = stager.staged
+                // Staging may have read an old file, and so learnt its bytes.
+                let olds = try recordedTrees(of: update.dropped)
+                for (change, slot) in zip(plan.replacements, slots) {
+                    try steps.add(
+                        Replacement(at: change.path, by: slot, replacing: olds[change.path]),
+                        lastPermissions: stager.latePermissions[change.path])
+                }
+            }
+            for (item, path) in update.moved { try steps.move(index.recorded(item.entry), from: item.path, to: path) }
+            for change in changes where change.isOfFolderItself {
+                try change.new?.permissions().map { try steps.setPermissions($0, ofFolder: change.path) }
+            }
+            return steps.inOrder
+        }
+    }
+
+    // MARK: What they share
+
+    private func run(
+        moving moves: [SavePlan.Move], withoutExchange fallback: Transaction.Fallback, replacingRoot: Bool = false,
+        checkAgain: () throws -> Void = {}, build: (Transaction, LiveItems, inout IndexUpdate) throws -> [CommitStep]
+    ) throws -> Committed {
+        var update = try check.leavingItems(moving: moves)
+        try check.requireUnchanged(update)
+        let requireSameFolders = try check.watchFolders()
+        let live = LiveItems(root: lock.item, index: index, changes: changes, update: update)
+        let transaction = try Transaction(
+            for: lock.path, state: options.state, withoutExchange: fallback, progress: progress)
+        try transaction.commit {
+            try build(transaction, live, &update)
+        } checkAgain: {
+            try check.requireUnchanged(update)
+            try requireSameFolders()
+            try checkAgain()
+        } rename: { rename in
+            try index.apply(update, lock: lock) {
+                try rename()
+                if replacingRoot { lock.moveToExtension() }
+                return transaction.retired
+            }
+        }
+        let files = update.dropped.filter { $0.entry.kind == .file && index.use == .lasting }
+        return Committed(
+            transaction: transaction, inherited: live.inherited,
+            retiredFiles: files.map { Committed.WeakEntry(entry: $0.entry) })
+    }
+
+    private func makeStager(
+        for changes: [NodeChange], in transaction: Transaction, live: LiveItems, update: IndexUpdate
+    ) throws -> TreeStager {
+        let (stage, syncs) = try transaction.staging()
+        try check.requireRetirable(update.dropped, into: stage.folder.status())
+        let writer = ItemWriter(
+            package: lock.path, syncs: syncs, attributes: transaction.attributes, progress: progress,
+            isIndexed: index.use == .lasting)
+        let nodes = changes.filter { !$0.isOfFolderItself }.compactMap { change in change.new.map { (change.path, $0) }
+        }
+        return try TreeStager(for: nodes, writer: writer, stage: stage, live: live)
+    }
+
+    /// The record of each dropped item that is not inside another.
+    private func recordedTrees(of dropped: [LeavingItem]) throws -> [PackagePath: RecordedTree] {
+        var (trees, top): ([PackagePath: RecordedTree], PackagePath?) = ([:], nil)
+        for item in dropped {
+            if let top, top.contains(item.path) {
+                trees[top]?.inventory.add(try index.recorded(item.entry), at: item.path.relative(to: top))
+            } else {
+                (trees[item.path], top) = (RecordedTree(top: try index.recorded(item.entry)), item.path)
+            }
+        }
+        return trees
+    }
 }

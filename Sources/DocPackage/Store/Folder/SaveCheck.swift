@@ -1,45 +1,70 @@
 /// Looks at the live package before a save: is all that it touches still as it was opened, and may it be changed?
 struct SaveCheck {
-    let root: Descriptor
-    let package: SystemPath
+    let lock: PackageLock
     let index: FolderIndex
-    let plan: SavePlan
+    let changes: [NodeChange]
     let progress: PackageProgress
 
-    /// An item that the save removes or replaces.
-    struct Dropped {
-        let path: PackagePath
-        let node: PackageNode
-        let entry: IndexEntry
+    private func display(_ path: PackagePath) -> SystemPath { lock.path.appending(path) }
+
+    private func liveFolder(_ path: PackagePath) throws -> Descriptor? {
+        try attempt("open it", display(path)) { try unless(\.isGone) { try lock.item.openFolder(at: path.components) } }
     }
 
-    private func display(_ path: PackagePath) -> SystemPath { package.appending(path.components) }
+    /// The folders whose listings the save changes, and the root.
+    private var touchedFolders: [PackagePath] {
+        Set(changes.filter { !$0.isOfFolderItself }.map(\.path.parent) + [.root]).sorted()
+    }
 
-    /// Loads all that the save drops, for the record and for the snapshots that will outlive it.
-    func droppedItems(detaching: Bool) throws -> [Dropped] {
-        var dropped: [Dropped] = []
-        for change in plan.changes where !change.isOfFolderItself {
+    func requireWritable() throws {
+        for path in touchedFolders where try liveFolder(path)?.isWritable() == false {
+            throw PackageError(
+                .readOnly, at: display(path).location,
+                reason: "this \(path.isRoot ? "package" : "folder") is read-only",
+                suggestion: "Make it writable, or save under another name")
+        }
+    }
+
+    /// Loads all that leaves its place, for the record and for the snapshots that will outlive the save.
+    func leavingItems(moving moves: [SavePlan.Move]) throws -> IndexUpdate {
+        let destinations = Dictionary(moves.map { ($0.from, $0.to) }) { first, _ in first }
+        var update = IndexUpdate()
+        for change in changes {
             try change.old?.walk(at: change.path) { path, node in
                 try progress.checkCancellation()
                 // A socket that a save left out is in the tree and not on disk.
-                guard let entry = index.locked({ index.entry(at: path) }) else {
+                guard let entry = index.entry(at: path) else {
                     guard node.kind == .special else { throw PackageError.conflict(display(path)) }
                     return false
                 }
-                _ = try node.symlinkTarget()
-                if detaching, node.kind != .file { try node.origin?.detach() }
-                dropped.append(Dropped(path: path, node: node, entry: entry))
-                return true
+                // A rename or a change of mode moves the ctime, after which these could not be trusted.
+                _ = try (node.symlinkTarget(), node.listing())
+                if index.use == .lasting, node.kind != .file { try node.origin?.detach() }
+                if change.isOfFolderItself { return false }
+                let item = LeavingItem(path: path, node: node, entry: entry)
+                if let destination = destinations[path] {
+                    update.moved.append((item, destination))
+                } else {
+                    update.dropped.append(item)
+                }
+                return destinations[path] == nil
             }
         }
-        return dropped
+        return update
     }
 
-    /// Throws `conflict` unless `dropped` is unchanged, and the places of additions are free.
-    func requireUnchanged(_ dropped: [Dropped], listingFolders: Bool = true) throws {
-        var conflicts: [PackagePath] = []
-        for item in dropped where try !isUnchanged(item, listingFolders: listingFolders) { conflicts.append(item.path) }
-        for change in plan.changes where change.old == nil || change.isOfFolderItself {
+    /// Throws `conflict` unless what leaves is unchanged and no open database, and the places of additions are free.
+    func requireUnchanged(_ update: IndexUpdate) throws {
+        try OpenDatabaseCheck(lock: lock, changes: changes).run(update)
+        let tops = Set(changes.map(\.path))
+        // A desktop's own files in a folder that goes are nobody's work.
+        let dropped = update.dropped.filter { tops.contains($0.path) || !$0.path.isClutter }
+        var conflicts = try dropped.filter { try !index.isUnchanged($0, listingFolders: true, progress: progress) }.map(
+            \.path)
+        conflicts += try update.moved.filter {
+            try !index.isUnchanged($0.item, listingFolders: false, progress: progress)
+        }.map(\.item.path)
+        for change in changes where change.old == nil || change.isOfFolderItself {
             let folder = change.isOfFolderItself ? change.path : change.path.parent
             if try liveFolder(folder) == nil || (change.old == nil && occupant(of: change.path) == .exact) {
                 conflicts.append(change.path)
@@ -48,81 +73,52 @@ struct SaveCheck {
         if let first = conflicts.first { throw PackageError.conflict(display(first), more: conflicts.count - 1) }
     }
 
-    private func isUnchanged(_ item: Dropped, listingFolders: Bool) throws -> Bool {
-        let entry = item.entry
-        do {
-            if index.locked({ entry.digest != nil }) {
-                _ = try index.openFile(entry, distrustingYouth: true, progress: progress)
-                return true
-            }
-            let target = try item.node.symlinkTarget()
-            return try index.reach(entry) { folder, name in
-                guard let found = try folder.status(of: name), found.kind == entry.kind else { return false }
-                if found.kind == .folder {
-                    return try !listingFolders
-                        || Set(folder.openFolder(name).list().map(\.name)) == Set((entry.children ?? [:]).keys)
-                }
-                if index.accepts(found, for: entry) { return true }
-                guard let target, try folder.readSymlink(name) == target else { return false }
-                entry.pin(found)
-                return true
-            }
-        } catch PackageError.Code.changedOnDisk {
-            return false
-        }
-    }
-
-    private func liveFolder(_ path: PackagePath) throws -> Descriptor? {
-        try attempt("open it", display(path)) { try unless(\.isGone) { try root.openFolder(at: path.components) } }
-    }
+    /// Whether the file system takes the name of an addition for one that is there, as in another letter case.
+    func hasAlias() throws -> Bool { try changes.contains { try $0.old == nil && occupant(of: $0.path) == .alias } }
 
     private enum Occupant {
-        case nobody, exact
-        /// The file system takes the name for another, such as the same one in another letter case.
-        case alias
+        case nobody, exact, alias
     }
 
     private func occupant(of path: PackagePath) throws -> Occupant {
         guard let name = path.name, let folder = try liveFolder(path.parent), try folder.status(of: name) != nil else {
             return .nobody
         }
-        return try folder.list().contains { $0.name == name } ? .exact : .alias
+        return try folder.listInAnyOrder().contains { $0.name == name } ? .exact : .alias
     }
 
-    /// The plan's method, or a wider one where this file system or these permissions rule it out.
-    func method() throws -> SavePlan.Method {
-        for path in Set(plan.changes.filter { !$0.isOfFolderItself }.map(\.path.parent) + [.root]) {
-            guard try !isWritable(path) else { continue }
-            throw PackageError(
-                .readOnly, at: display(path).location,
-                reason: "this \(path.isRoot ? "package" : "folder") is read-only",
-                suggestion: "Make it writable, or save under another name")
-        }
-        // Staging the folder tells a change of letter case from two names that collide.
-        let hasAlias = try plan.changes.contains { try $0.old == nil && occupant(of: $0.path) == .alias }
-        switch plan.method {
-        case .item(let path) where try !hasAlias && isRenamable(path): return plan.method
-        case .move(let from, _) where try !hasAlias && isRenamable(from): return plan.method
-        case .item, .move, .folder: return .folder(try stagedFolder())
+    /// Returns a check that throws `conflict` where another program has since put other folders in the places of those
+    /// that the save works in.
+    func watchFolders() throws -> () throws -> Void {
+        let inodes = try touchedFolders.map { ($0, try liveFolder($0)?.status().inode) }
+        return {
+            let root = try unless(\.isGone, lock.path.openFolder)
+            for (path, inode) in inodes where index.traits.hasStableInodes || path.isRoot {
+                guard try unless(\.isGone, { try root?.openFolder(at: path.components).status().inode }) == inode else {
+                    throw PackageError.conflict(display(path))
+                }
+            }
         }
     }
 
-    /// The deepest folder around the changes that can be exchanged.
-    func stagedFolder() throws -> PackagePath {
-        var folder = plan.commonFolder
-        while try !folder.isRoot && !(isRenamable(folder) && isWritable(folder.parent)) { folder = folder.parent }
-        return folder
-    }
-
-    private func isWritable(_ path: PackagePath) throws -> Bool { try liveFolder(path)?.isWritable() ?? true }
-
-    /// A folder moves to another parent only where it can be written itself, before the save and after it.
-    private func isRenamable(_ path: PackagePath) throws -> Bool {
-        let new = plan.changes.first { $0.path == path }?.new
-        let willBeWritable = try new?.kind != .folder || (new?.permissions() ?? 0o700) & 0o700 == 0o700
-        guard let name = path.name, try liveFolder(path.parent)?.status(of: name)?.kind == .folder else {
-            return willBeWritable
+    /// Throws unless items can be renamed between the package and a stage in `place`, and the dropped ones deleted.
+    func requireRetirable(_ dropped: [LeavingItem], into place: FileStatus) throws {
+        let folders = dropped.filter { $0.entry.kind == .folder }.map(\.path)
+        for path in touchedFolders + folders {
+            guard let folder = try liveFolder(path), case let status = try folder.status() else { continue }
+            guard status.sharesMount(with: place) else {
+                throw PackageError(
+                    .unsupported, at: display(path).location,
+                    reason: "this is a mount point, and a save cannot rename items across one",
+                    suggestion:
+                        "Keep the package in a folder of one file system, with nothing mounted where it is edited")
+            }
+            guard try status.owner.user == FileOwner.currentUser || folder.isWritable() else {
+                throw PackageError(
+                    .permissionDenied, at: display(path).location,
+                    reason: "this save must remove the folder, which is another user's and read-only",
+                    suggestion: "Have its owner make it writable")
+            }
         }
-        return try willBeWritable && isWritable(path)
     }
 }

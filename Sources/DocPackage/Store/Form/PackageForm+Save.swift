@@ -1,30 +1,32 @@
 extension PackageForm {
     /// The steps of a save, under the exclusive lock. `committed` lets the caller drop its hold on the old tree.
     func save(
-        lock: PackageLock, options: PackageStore.Options, named name: String? = nil, tidied: [PackageNotice]? = nil,
-        progress: PackageProgress, committed: () -> Void = {},
-        edit: (PackageTree) throws -> PackageTree
+        lock: PackageLock, state: SystemPath?, observer: (any CommitObserver)?, named name: String? = nil,
+        tidied: [PackageNotice]? = nil,
+        progress: PackageProgress, committed: () -> Void = {}, edit: (PackageTree) throws -> PackageTree
     ) throws -> SaveResult {
-        let tidied = tidied ?? tidy(progress: progress)
-        let observed = options.observer?.observeSave(
-            of: self, named: name, state: options.statePath, progress: progress)
+        let tidied = (tidied ?? tidy(progress: progress)).filter { !lock.notices.contains($0) } + lock.notices
+        let observed = observer?.observeSave(of: self, named: name, state: state, progress: progress)
         var result: SaveResult
         do {
-            let generation = tree.generation
-            let forwardBookmarks = Lineage(options).follow(lock)
-            let edited = try edit(tree)
-            try observed?.willCommit(edited)
-            do {
-                result = try commit(edited, lock: lock, progress: progress)
-            } catch PackageError.Code.noSpace where observed?.giveUpSpace() == true {
-                result = try commit(edited, lock: lock, progress: progress)
+            let forwardBookmarks = Lineage(in: state).follow(lock)
+            var edited = try edit(tree)
+            result = try withChanges(leadingTo: edited, progress: progress) { changes in
+                try observed?.willCommit(changes)
+                if changes.isEmpty { return SaveResult() }
+                do {
+                    return try commit(changes, of: edited, lock: lock, progress: progress)
+                } catch PackageError.Code.noSpace where observed?.giveUpSpace() == true {
+                    return try commit(changes, of: edited, lock: lock, progress: progress)
+                }
             }
             forwardBookmarks()
-            tree.generation = generation
+            edited.generation = tree.generation
+            tree = edited
         } catch {
             observed?.didFail()
-            let late = (try? finish()) ?? []
-            throw (error as? PackageError)?.mentioning(tidied + late) ?? error
+            _ = try? finish()
+            throw (error as? PackageError)?.mentioning(tidied) ?? error
         }
         committed()
         do {
@@ -35,14 +37,22 @@ extension PackageForm {
         }
         return result
     }
-}
 
-extension PackageError {
-    /// This error, with word of any recovery folder that was made on the way to it.
-    fileprivate func mentioning(_ notices: [PackageNotice]) -> PackageError {
-        let recovered = notices.filter { $0.kind == .recovered }.map { "\($0.path): \($0.message)" }
-        guard !recovered.isEmpty else { return self }
-        let suggestion = ([recoverySuggestion].compactMap { $0 } + recovered).joined(separator: ". ")
-        return PackageError(code, at: location, reason: reason, suggestion: suggestion, underlying: underlying)
+    func rehearseSave(of edited: PackageTree, lock: PackageLock, progress: PackageProgress) throws -> SaveResult {
+        try withChanges(leadingTo: edited, progress: progress) {
+            $0.isEmpty ? SaveResult() : try rehearse($0, lock: lock, progress: progress)
+        }
+    }
+
+    /// Plans the save of `edited`, once for all who need it. A version that cannot be read any more is a conflict.
+    private func withChanges(
+        leadingTo edited: PackageTree, progress: PackageProgress, _ body: ([NodeChange]) throws -> SaveResult
+    ) throws -> SaveResult {
+        do {
+            return try body(changes(from: tree, to: edited, progress: progress))
+        } catch let error as PackageError where error.code == .changedOnDisk {
+            guard case .onDisk(let url) = error.location, try path.contains(SystemPath(url)) else { throw error }
+            throw PackageError.conflict(error.location)
+        }
     }
 }

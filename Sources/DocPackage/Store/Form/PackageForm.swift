@@ -8,22 +8,46 @@ enum FormUse {
     case updating
 }
 
-/// A tree's form on disk, in one form. `PackageStore` takes the locks, and makes one call at a time.
+/// A path in a package that belongs to other code, such as a database's folder. It is not followed, and no save swaps
+/// a folder around it.
+struct ExternalPath: Sendable {
+    let path: PackagePath
+    /// Makes a copy of the item at the first URL at the second, for a store that is not SQLite.
+    var copy: (@Sendable (URL, URL) throws -> Void)?
+}
+
+/// What the forms need of a store's options.
+struct FormOptions: Sendable {
+    var state: SystemPath?
+    var commit: CommitPolicy = .automatic
+    var external: Set<PackagePath> = []
+}
+
+/// A package on disk, as a folder or as a zip. `PackageStore` takes the locks, and makes one call at a time.
 protocol PackageForm: AnyObject {
     var path: SystemPath { get set }
     /// The version that was last opened, saved or adopted.
     var tree: PackageTree { get set }
     /// The root or the file that was last seen at `path`, held open so that a move can be followed.
     var anchor: Descriptor? { get }
+    /// Whether so much of it is in memory that freeing that takes a while.
+    var isLarge: Bool { get }
 
     /// Clears away what killed processes left. It comes before anything is read for a save.
     func tidy(progress: PackageProgress) -> [PackageNotice]
 
-    /// The changes that saving `tree` would make. It throws what the save would, as far as that can be told.
-    func rehearse(_ tree: PackageTree, lock: PackageLock, progress: PackageProgress) throws -> [PackageChange]
+    /// Lets this save delete hard links to any of the package's files, without doubting those files afterwards.
+    func expectLinksToGo(progress: PackageProgress) throws
 
-    /// Makes `tree` the live version. It throws only where the package is as it was. Either way, `finish` follows.
-    func commit(_ tree: PackageTree, lock: PackageLock, progress: PackageProgress) throws -> SaveResult
+    /// What a save from `old` to `new` would write, as this form tells versions apart.
+    func changes(from old: PackageTree, to new: PackageTree, progress: PackageProgress) throws -> [NodeChange]
+
+    /// What making `changes` would do. It throws what the save would, as far as that can be told.
+    func rehearse(_ changes: [NodeChange], lock: PackageLock, progress: PackageProgress) throws -> SaveResult
+
+    /// Makes `changes`, which lead to `tree`. It throws only where the package is as it was. Either way, `finish` follows.
+    func commit(_ changes: [NodeChange], of tree: PackageTree, lock: PackageLock, progress: PackageProgress) throws
+        -> SaveResult
 
     /// Syncs the commit, keeps what snapshots still need and deletes the rest. By now the store has let go of the old
     /// tree. It throws only `unconfirmed`.
@@ -31,9 +55,6 @@ protocol PackageForm: AnyObject {
 
     /// Adopts what other programs changed: everywhere, or at least directly in `folders`.
     func refresh(_ folders: Set<PackagePath>?, lock: PackageLock, progress: PackageProgress) throws -> [NodeChange]
-
-    /// What a save from `old` to `new` would write, as this form tells versions apart.
-    func changes(from old: PackageTree, to new: PackageTree, progress: PackageProgress) throws -> [NodeChange]
 
     /// The attributes on disk of `node`, which `tree` has at `path`. A node that was made or edited in a tree lacks some.
     func storedAttributes(of node: PackageNode, at path: PackagePath) throws -> Attributes?
@@ -43,22 +64,4 @@ protocol PackageForm: AnyObject {
 
     /// Ends a use that is not lasting. A tree that is read after this is held to the time of the opening.
     func close()
-
-    /// Whether anything is kept on disk to make saves quick.
-    var hasSpares: Bool { get }
-
-    /// Deletes that. It takes the lock itself, where there is anything to do.
-    func discardSpares(waitingFor timeout: Duration) -> [PackageNotice]
-}
-
-extension PackageForm {
-    var hasSpares: Bool { false }
-
-    func discardSpares(waitingFor timeout: Duration) -> [PackageNotice] { [] }
-}
-
-/// Opens the form of a locked package, in the form that it has.
-func openForm(_ lock: PackageLock, for use: FormUse, options: PackageStore.Options) throws -> any PackageForm {
-    guard lock.kind == .folder else { return try ZipForm(lock, for: use) }
-    return try attempt("open the package", lock.path) { try FolderForm(lock, for: use, options: options) }
 }

@@ -1,9 +1,15 @@
+import Synchronization
+
 /// Gives staged items their owner, permissions and extended attributes, as far as the user and the file system allow.
-struct AttributeWriter {
+final class AttributeWriter: Sendable {
     /// False in a new package, which belongs to whoever makes it.
-    var keepsOwners: Bool = true
-    /// One notice for each kind of loss, so that a package of many files does not give as many.
-    private(set) var notices: [PackageNotice] = []
+    let keepsOwners: Bool
+    private let losses: Mutex<[PackageNotice]> = Mutex([])
+
+    init(keepsOwners: Bool = true) { self.keepsOwners = keepsOwners }
+
+    /// What could not be kept.
+    var notices: [PackageNotice] { losses.withLock { $0 } }
 
     /// The mode to make an item with. One that gets exact attributes afterwards is private until then.
     static func initialPermissions(for attributes: Attributes, isFolder: Bool) -> UInt16 {
@@ -13,16 +19,17 @@ struct AttributeWriter {
     }
 
     /// Applies the attributes of a package's item exactly, all but the time. A folder stays open to its owner.
-    mutating func apply(
-        _ attributes: Attributes, extended: ExtendedAttributes, to item: Descriptor, path: @autoclosure () -> SystemPath
+    func apply(
+        _ attributes: Attributes, extended: ExtendedAttributes, to item: Descriptor,
+        at place: @autoclosure () -> PackageError.Location
     ) throws {
         guard let owner = attributes.owner, var permissions = attributes.permissions else {
             // The root of a zip document has no owner, but it has the zip's tags.
-            return try set(extended, over: [:], on: item, path: path())
+            return try set(extended, over: [:], on: item, at: place())
         }
         let status = try item.status()
         let isFolder = status.kind == .folder
-        if status.owner != owner, try !keepsOwners || !setOwner(owner, of: item, from: status.owner, path: path()) {
+        if status.owner != owner, try !keepsOwners || !setOwner(owner, of: item, from: status.owner, at: place()) {
             // Nobody asked for a program that runs as the new owner.
             if !isFolder { permissions &= ~0o6000 }
         }
@@ -32,51 +39,55 @@ struct AttributeWriter {
         for name in [Descriptor.accessList, Descriptor.inheritedAccessList] where keepsOwners {
             if present[name] != nil, extended[name] == nil { try item.setExtendedAttribute(name, to: nil) }
         }
-        try set(extended, over: present, on: item, path: path())
+        try set(extended, over: present, on: item, at: place())
         if permissions != status.permissions || extended[Descriptor.accessList] != nil {
             try unless(\.isRefusal) { try item.setPermissions(permissions) }
         }
     }
 
-    private mutating func set(
+    private func set(
         _ extended: ExtendedAttributes, over present: ExtendedAttributes, on item: Descriptor,
-        path: @autoclosure () -> SystemPath
+        at place: @autoclosure () -> PackageError.Location
     ) throws {
         // The access list goes last, because it can take away the right to set the others.
         for (name, value) in extended.sorted(by: { $0.key > $1.key }) where present[name] != value {
             let isKept = try unless(\.isRefusal) { try item.setExtendedAttribute(name, to: value) } != nil
-            if !isKept, !name.bytes.starts(with: "security.".utf8) { note("extended attributes", path()) }
+            if !isKept, !name.bytes.starts(with: "security.".utf8) { note("extended attributes", place()) }
         }
     }
 
     /// Gives an item that had the extended attributes `old` exactly the attributes of another, all but the time.
-    mutating func match(
+    func match(
         _ item: Descriptor, to model: FileStatus, extended: ExtendedAttributes, replacing old: ExtendedAttributes,
-        staysOpen: Bool = false, path: @autoclosure () -> SystemPath
+        at place: PackageError.Location
     ) throws {
         for name in old.keys where extended[name] == nil { try? item.setExtendedAttribute(name, to: nil) }
-        try apply(Attributes(model), extended: extended, to: item, path: path())
-        if !staysOpen, model.kind == .folder, model.permissions & 0o700 != 0o700 {
-            try unless(\.isRefusal) { try item.setPermissions(model.permissions) }
-        }
+        try apply(Attributes(model), extended: extended, to: item, at: place)
+        if model.kind == .folder { try unless(\.isRefusal) { try item.setPermissions(model.permissions) } }
     }
 
-    private mutating func setOwner(_ owner: FileOwner, of item: Descriptor, from: FileOwner, path: SystemPath) throws
-        -> Bool
+    private func setOwner(_ owner: FileOwner, of item: Descriptor, from: FileOwner, at place: PackageError.Location)
+        throws -> Bool
     {
         if try unless(\.isRefusal, { try item.setOwner(owner) }) != nil { return true }
         let hasGroup = try from.group == owner.group || unless(\.isRefusal) { try item.setGroup(owner.group) } != nil
-        note(hasGroup ? "owner" : "group", path)
+        note(hasGroup ? "owner" : "group", place)
         return false
     }
 
-    private mutating func note(_ what: String, _ path: SystemPath) {
+    /// Keeps one notice for each kind of loss, so that a package of many files does not give as many.
+    private func note(_ what: String, _ place: PackageError.Location) {
         let message = "the \(what) of this item, and perhaps of others, could not be kept"
-        add(PackageNotice(.attributesLost, path: path, message))
+        losses.withLock { losses in
+            if !losses.contains(where: { $0.message == message }) {
+                losses.append(PackageNotice(.attributesLost, path: place, message))
+            }
+        }
     }
 
-    mutating func add(_ notice: PackageNotice) {
-        if !notices.contains(where: { $0.message == notice.message }) { notices.append(notice) }
+    func noteLeftOut(at place: PackageError.Location) {
+        let message = "a FIFO, socket or device cannot be copied there, and was left out"
+        losses.withLock { $0.append(PackageNotice(.leftOut, path: place, message)) }
     }
 
     /// Makes items that are born in the stage inherit as if they were born in `folder`: its group, and its access list.
@@ -91,8 +102,8 @@ struct AttributeWriter {
                 try stage.folder.setPermissions(0o700 | inheritsGroup)
             }
         }
-        let list = try folder.extendedAttributes()[Descriptor.inheritedAccessList]
-        if try stage.folder.extendedAttributes()[Descriptor.inheritedAccessList] != list {
+        let list = try folder.extendedAttribute(Descriptor.inheritedAccessList)
+        if try stage.folder.extendedAttribute(Descriptor.inheritedAccessList) != list {
             try unless(\.isRefusal) { try stage.folder.setExtendedAttribute(Descriptor.inheritedAccessList, to: list) }
         }
     }

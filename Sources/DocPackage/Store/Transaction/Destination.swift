@@ -20,9 +20,14 @@ struct Destination {
         }
         self.path = path
         zipLayout = ZipLayout(named: path.name)
+        let sweep = StageSweep(package: path, state: nil)
         occupant = try attempt("make it", path) {
-            guard try StageSweep(in: path.parent).finishSwap(of: path.name) else { throw PackageError.taken(path) }
-            return try path.parent.openForSearch().status(of: path.name)
+            let site = try PackageSite(path)
+            // A package that is missing in the middle of a commit comes back. One that is there is mended under its lock.
+            if try site.rootStatus() == nil, try sweep.finishInterruptedCommit() == nil {
+                throw PackageError.taken(path)
+            }
+            return try site.rootStatus()
         }
         if occupant != nil {
             guard replacing else { throw PackageError.taken(path) }
@@ -37,45 +42,37 @@ struct Destination {
                     suggestion: "Choose another destination")
             }
         }
-        notices = StageSweep(in: path.parent).tidy(for: nil)
+        // A folder that is replaced is saved over, and that save tidies.
+        notices = occupant?.kind == .folder ? [] : sweep.tidy()
     }
 
     /// Makes one file, whole or not at all. A file that it replaces hands on its permissions.
     ///
     /// Where the disk does not confirm the file, it throws `unconfirmed`.
-    func publishFile(progress: PackageProgress, write: (Descriptor) throws -> Void) throws {
+    func publishFile(progress: PackageProgress, write: (Descriptor) throws -> Void) throws -> [PackageNotice] {
         if let occupant, occupant.kind != .file, occupant.kind != .symlink {
             throw PackageError.notAFile(.root, occupant.kind == .folder ? .folder : .special).at(path)
         }
-        try attempt("write it", path) {
-            let stage = try Stage(beside: path)
-            let commit = Commit(stage: stage, folder: stage.parent, name: path.name)
-            do {
-                let file = try stage.folder.createFile(Stage.new, permissions: 0o666)
+        return try attempt("write it", path) {
+            let transaction = try Transaction(for: path, withoutExchange: .overwrite, progress: progress)
+            try transaction.commit(build: {
+                let slot = try transaction.makeSlot()
+                let file = try slot.folder.createFile(slot.new, permissions: 0o666)
                 try write(file)
                 if let occupant, occupant.kind == .file {
                     try unless(\.isRefusal) { try file.setPermissions(occupant.permissions & 0o777) }
                 }
-                try file.sync()
-                try progress.checkCancellation()
-                if occupant == nil {
-                    try commit.add()
-                } else {
-                    try stage.folder.rename(Stage.new, to: stage.parent, replacing: path.name)
-                }
-            } catch {
-                stage.abandon()
-                throw error as? SystemError == .exists ? PackageError.taken(path) : error
-            }
-            try commit.confirm(path)
+                try transaction.staging().syncs.add(file)
+                return [try step(for: slot)]
+            })
+            return try transaction.finish()
         }
     }
-}
 
-extension PackageError {
-    static func taken(_ path: SystemPath) -> PackageError {
-        PackageError(
-            .alreadyExists, at: path.location, reason: "this exists already",
-            suggestion: "Choose another name, or ask to replace it")
+    /// The step that puts what was built in `slot` here.
+    func step(for slot: Slot) throws -> CommitStep {
+        .replace(
+            try Replacement(
+                at: .root, by: slot, replacing: occupant.map { RecordedTree(top: RecordedItem(.dropped, $0)) }))
     }
 }

@@ -1,63 +1,64 @@
-/// A file, symlink or FIFO that a save knows to be in the item that it retires.
+/// An item that a commit knows of, in enough detail to tell later whether another program has written it.
 struct RecordedItem: Equatable, Sendable {
+    /// The numbers are stored.
     enum Role: UInt8, Sendable {
-        /// The save removes or replaces the item.
+        /// The commit removes or replaces the item.
         case dropped
-        /// The other version of the folder has a hard link to the file.
+        /// The other version has a hard link to the file.
         case linked
         /// The other version has a copy.
         case copied
-        /// The save is putting the item into a spare, where it stays if no commit follows.
+        /// The commit brings the item into the package.
         case staged
     }
 
-    var role: Role
+    let role: Role
     let stamp: FileStamp
     /// Tells the file from a later one that is given its inode number.
     let born: Timestamp
-    /// The inode of the copy.
-    var twin: UInt64 = 0
-    /// Of a dropped file whose bytes are known. It is not stored, so only the save itself can go by it.
-    var digest: Int?
+    var fingerprint: Fingerprint?
 
-    /// Whether the file at `name` still has the recorded bytes, or nil where only its stamp can tell.
-    func hasSameBytes(as name: FileName, status: FileStatus, in folder: Descriptor) throws -> Bool? {
-        guard let digest, status.kind == .file, status.size == stamp.size, status.size <= Limits.recheckedSize else {
-            return nil
+    /// Whether the item at `name` is the recorded one, unwritten since. Known bytes decide, and else the stamp does.
+    func isUnchanged(_ name: FileName, _ found: FileStatus, in folder: Descriptor, on traits: FileSystemTraits) throws
+        -> Bool
+    {
+        let hasStamp = hasStamp(of: found, on: traits)
+        guard let fingerprint, found.kind == .file, found.size == stamp.size,
+            !hasStamp || found.size <= Limits.recheckedSize
+        else { return hasStamp }
+        return try unless(\.isDenied) { try Fingerprint.of(folder.openFile(name)) == fingerprint } ?? hasStamp
+    }
+
+    func hasStamp(of found: FileStatus, on traits: FileSystemTraits) -> Bool {
+        switch stamp.kind {
+        case .file, .symlink: stamp.matches(found.stamp, on: traits)
+        case .folder, .fifo, .other: found.kind == stamp.kind
         }
-        return try unless(\.isDenied) { try Digest.of(folder.openFile(name)) == digest }
     }
 
-    /// Whether `found` is the recorded file or its copy, unwritten since.
-    func isUnchanged(_ found: FileStatus, on traits: FileSystemTraits) -> Bool {
-        var seen = found.stamp
-        if role == .copied, seen.inode == twin { seen.inode = stamp.inode }
-        if stamp.kind == .fifo || stamp.kind == .other { return seen.kind == stamp.kind }
-        return stamp.matches(seen, on: traits)
-    }
+    func isSameItem(as found: FileStatus) -> Bool { found.inode == stamp.inode && found.born == born }
 
     /// Whether `found` is the file that both versions share, so that a write in place has reached both.
     func isLink(_ found: FileStatus, on traits: FileSystemTraits) -> Bool {
-        role == .linked && traits.hasStableInodes && found.inode == stamp.inode && found.born == born
+        role == .linked && traits.hasStableInodes && isSameItem(as: found)
     }
 }
 
 extension RecordedItem {
-    init(_ role: Role, _ status: FileStatus, digest: Int? = nil) {
-        self.init(role: role, stamp: status.stamp, born: status.born, digest: digest)
+    init(_ role: Role, _ status: FileStatus, fingerprint: Fingerprint? = nil) {
+        self.init(role: role, stamp: status.stamp, born: status.born, fingerprint: fingerprint)
     }
 }
 
-/// What is known to be in one folder of a stage. Anything else there is another program's work.
+/// What is known to be in one folder. Anything else there is another program's work.
 ///
-/// One save works on it at a time, and each of that save's threads has folders of its own.
+/// One thread fills it, and nobody changes it afterwards.
 final class Inventory: @unchecked Sendable {
-    var files: NameTable<RecordedItem> = NameTable()
-    var folders: NameTable<Inventory> = NameTable()
-    /// Files with the role `staged`. One may stand where `files` has another.
-    var staged: NameTable<RecordedItem> = NameTable()
-    /// The status that the live folder and the stage's had when they last held exactly these items. Nil is unknown.
-    var marks: (live: FileStatus?, spare: FileStatus?) = (nil, nil)
+    /// All items but folders.
+    var files: [FileName: RecordedItem] = [:]
+    var folders: [FileName: Inventory] = [:]
+    /// Second versions of `files`, which only the record of a spare of release 1.0 has.
+    var alternatives: [FileName: RecordedItem] = [:]
 
     func folder(at path: PackagePath) -> Inventory? { path.components.reduce(self) { $0?.folders[$1] } }
 
@@ -65,15 +66,10 @@ final class Inventory: @unchecked Sendable {
     @discardableResult
     func makeFolder(at path: PackagePath) -> Inventory {
         path.components.reduce(self) { parent, name in
-            if let known = parent.folders[name] { return known }
-            let made = Inventory()
-            parent.folders[name] = made
-            return made
+            let folder = parent.folders[name] ?? Inventory()
+            parent.folders[name] = folder
+            return folder
         }
-    }
-
-    func add(_ item: RecordedItem, named name: FileName) {
-        if item.role == .staged { staged[name] = item } else { files[name] = item }
     }
 
     /// Enters a folder, or any other item but the top one.
@@ -81,23 +77,8 @@ final class Inventory: @unchecked Sendable {
         if item.stamp.kind == .folder {
             makeFolder(at: path)
         } else if let name = path.name {
-            makeFolder(at: path.parent).add(item, named: name)
+            makeFolder(at: path.parent).files[name] = item
         }
-    }
-
-    /// Enters all of `other`, whose files take the place of those with the same path.
-    func merge(_ other: Inventory) {
-        for (path, source) in other.allFolders {
-            let target = makeFolder(at: path)
-            for (name, item) in source.files.items + source.staged.items { target.add(item, named: name) }
-        }
-    }
-
-    func forget(_ name: FileName) {
-        if files[name] != nil { files[name] = nil }
-        if folders[name] != nil { folders[name] = nil }
-        if staged[name] != nil { staged[name] = nil }
-        marks = (nil, nil)
     }
 
     /// This folder and all below it, each before those in it.
@@ -106,33 +87,64 @@ final class Inventory: @unchecked Sendable {
         var next = 0
         while next < found.count {
             let (path, known) = found[next]
-            found += known.folders.items.map { (path.appending($0.name), $0.node) }
+            found += known.folders.sorted { $0.key < $1.key }.map { (path.appending($0.key), $0.value) }
             next += 1
         }
         return found
     }
 
-    /// Each name at which a folder's listing has an item that is not known, or lacks one that is.
-    func differences(from listing: [FolderEntry]) -> [(name: FileName, found: FolderEntry?)] {
-        // An inode is found several times as fast as a name.
-        var names = [UInt64: FileName](minimumCapacity: files.count)
-        files.forEachItem { names[$1.stamp.inode] = $0 }
-        let unknown = listing.filter { entry in
-            entry.kind == .folder
-                ? folders[entry.name] == nil
-                : names[entry.inode] != entry.name && files[entry.name]?.stamp.inode != entry.inode
-        }.sorted { $0.name < $1.name }
-        let found: [(name: FileName, found: FolderEntry?)] = unknown.map { ($0.name, $0) }
-        if listing.count - unknown.count == files.count + folders.count { return found }
-        let listed = Set(listing.map(\.name))
-        let known = files.items.map(\.name) + folders.items.map(\.name)
-        return found + known.filter { !listed.contains($0) }.map { ($0, nil) }
-    }
-
     /// The name that a file of this folder takes while it is judged, which none of the known items has.
     var claimName: FileName {
         var name: FileName = ".docpkg-claim"
-        while files[name] != nil || folders[name] != nil || staged[name] != nil { name = "\(name)-" }
+        while files[name] != nil || folders[name] != nil || alternatives[name] != nil { name = "\(name)-" }
         return name
+    }
+}
+
+/// An item, and all that it holds where it is a folder.
+struct RecordedTree: Sendable {
+    var top: RecordedItem
+    var inventory: Inventory = Inventory()
+
+    /// Whether all that is at and below `name` is recorded here and unchanged, so that deleting it loses nothing.
+    func accountsFor(_ name: FileName, in parent: Descriptor, on traits: FileSystemTraits) throws -> Bool {
+        try parent.allSatisfy(from: name) { path, folder, name, found in
+            if found.kind == .folder { return top.stamp.kind == .folder && inventory.folder(at: path) != nil }
+            guard let item = path.isRoot ? top : inventory.folder(at: path.parent)?.files[name] else { return false }
+            return try (item.isLink(found, on: traits) && found.links > 1)
+                || item.isUnchanged(name, found, in: folder, on: traits)
+        }
+    }
+
+    /// Records all of a staged item, with the bytes of its files of up to `fingerprintedSize`.
+    mutating func scan(_ name: FileName, in parent: Descriptor, fingerprintedSize: Int64) throws {
+        _ = try parent.allSatisfy(from: name) { path, folder, name, found in
+            var item = RecordedItem(found.links > 1 ? .linked : .staged, found)
+            if found.kind == .file, found.size <= fingerprintedSize {
+                item.fingerprint = try unless(\.isDenied) { try Fingerprint.of(folder.openFile(name)) }
+            }
+            if path.isRoot { top = item } else { inventory.add(item, at: path) }
+            return true
+        }
+    }
+}
+
+extension Descriptor {
+    /// Visits the item `top` and all below it, by their paths from it, until `test` returns false.
+    func allSatisfy(
+        from top: FileName, _ test: (PackagePath, _ folder: Descriptor, FileName, FileStatus) throws -> Bool
+    ) throws -> Bool {
+        guard let status = try status(of: top), try test(.root, self, top, status) else { return false }
+        var pending: [PackagePath] = status.kind == .folder ? [.root] : []
+        while let path = pending.popLast() {
+            try path.checkDepth()
+            let folder = try openFolder(at: [top] + path.components)
+            for name in try folder.list().map(\.name) {
+                guard let found = try folder.status(of: name) else { continue }
+                guard try test(path.appending(name), folder, name, found) else { return false }
+                if found.kind == .folder { pending.append(path.appending(name)) }
+            }
+        }
+        return true
     }
 }

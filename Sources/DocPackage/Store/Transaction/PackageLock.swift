@@ -4,25 +4,32 @@ import Synchronization
 final class PackageLock: Sendable {
     let path: SystemPath
     let kind: FileStatus.Kind
+    /// What became of a commit that had been cut short, unless somebody has heard it already.
+    let notices: [PackageNotice]
     /// The live item first, then the one that is staged to replace it or that it has replaced.
     private let held: Mutex<[Descriptor]>
 
     /// The package's root or file, open.
     var item: Descriptor { held.withLock { $0[0] } }
 
-    /// Waits for the lock on whatever `path` names by then, and finishes a swap that was cut short there.
-    init(_ path: SystemPath, _ mode: LockMode, timeout: Duration, progress: PackageProgress) throws {
+    /// Waits for the lock on whatever `path` names by then, and finishes a commit that was cut short there.
+    init(
+        _ path: SystemPath, _ mode: LockMode, timeout: Duration, state: SystemPath?,
+        hearing hear: ((PackageNotice) -> Void)? = nil, progress: PackageProgress
+    ) throws {
         let deadline = ContinuousClock.now + min(max(timeout, .zero), .seconds(1_000_000_000))
         self.path = path
-        let (item, kind) = try attempt("open the package", path) {
-            var misses = 0
+        let (item, kind, notices) = try attempt("open the package", path) {
+            var (misses, notices) = (0, [PackageNotice]())
             while true {
                 try progress.checkCancellation()
-                switch try Self.tryLocking(path, mode, until: deadline, progress: progress) {
+                switch try Self.tryLocking(
+                    StageSweep(package: path, state: state), mode, until: deadline, noting: &notices, progress: progress
+                ) {
                 case .locked(let item, let kind):
-                    return (item, kind)
+                    return (item, kind, notices)
                 case .missing:
-                    // A two-step swap may have ended between the two looks.
+                    // A replacement in two renames may have ended between the two looks.
                     misses += 1
                     guard misses < 4 else { throw SystemError.missing }
                 case .busy:
@@ -38,6 +45,8 @@ final class PackageLock: Sendable {
             }
         }
         self.kind = kind
+        self.notices = hear == nil ? notices : []
+        for notice in notices { hear?(notice) }
         held = Mutex([item])
     }
 
@@ -47,18 +56,21 @@ final class PackageLock: Sendable {
     }
 
     private static func tryLocking(
-        _ path: SystemPath, _ mode: LockMode, until deadline: ContinuousClock.Instant, progress: PackageProgress
+        _ sweep: StageSweep, _ mode: LockMode, until deadline: ContinuousClock.Instant,
+        noting notices: inout [PackageNotice],
+        progress: PackageProgress
     ) throws -> Try {
-        let sweep = StageSweep(in: path.parent)
-        guard let item = try unless({ $0 == .missing }, path.openFile) else {
-            return try sweep.finishSwap(of: path.name) ? .missing : .busy
-        }
-        guard try item.lock(mode, until: deadline, progress: progress) else { return .busy }
+        let item = try unless({ $0 == .missing }, sweep.package.openFile)
+        guard try item?.lock(mode, until: deadline, progress: progress) != false else { return .busy }
         var isKept = false
-        defer { if !isKept { item.unlock() } }
-        guard try sweep.finishSwap(of: path.name) else { return .busy }
-        let status = try item.status()
-        guard try unless(\.isGone, path.openFile)?.status().isSameItem(as: status) == true else { return .replaced }
+        defer { if !isKept { item?.unlock() } }
+        let status = try item?.status()
+        let isStillThere = { try unless(\.isGone, sweep.package.openFile)?.status().isSameItem(as: $0) == true }
+        // Only the holder of the live root's lock may judge a commit in it.
+        guard try status.map(isStillThere) != false else { return .replaced }
+        guard let heard = try sweep.finishInterruptedCommit() else { return .busy }
+        notices += heard.filter { !notices.contains($0) }
+        guard let item, let status else { return .missing }
         isKept = true
         return .locked(item, status.kind)
     }
@@ -82,7 +94,7 @@ final class PackageLock: Sendable {
 }
 
 extension SystemPath {
-    /// The real path of the package at `url`. The package may be missing, as it is in the middle of a two-step swap.
+    /// The real path of the package at `url`. The package may be missing, as it is in the middle of a replacement.
     init(ofPackage url: URL) throws {
         let given = try SystemPath(url)
         self = try attempt("open the package", given) {

@@ -1,61 +1,56 @@
-/// Where a package is, or was: the open folder that holds it, and its path.
-struct PackageSite: Sendable {
-    let parent: Descriptor
-    let path: SystemPath
-
-    init(_ path: SystemPath) throws {
-        parent = try path.parent.openFolder()
-        self.path = path
-    }
-
-    init(of package: FileName, beside stage: Stage) {
-        parent = stage.parent
-        path = stage.parentPath.appending([package])
-    }
-}
-
-/// A visible sibling of the package for another program's work that has no place in it. It is made on first use.
-struct RecoveryFolder {
-    private let site: PackageSite
+/// A visible sibling of the package for files that have no place in it. It is made on first use.
+final class RecoveryFolder {
+    private let package: SystemPath
+    /// Where the folder goes if the package's parent cannot be written.
+    private let fallback: SystemPath
     private var folder: Descriptor?
     private(set) var notices: [PackageNotice] = []
 
-    init(at site: PackageSite) { self.site = site }
+    init(for package: SystemPath, stage: Stage) {
+        self.package = package
+        fallback = stage.path.parent
+    }
 
     /// Moves an item to `path` in a recovery folder.
-    mutating func take(_ name: FileName, from source: Descriptor, as path: PackagePath) throws {
+    func take(_ name: FileName, from source: Descriptor, as path: PackagePath) throws {
         // Two versions of one path need two folders.
         while try unless({ $0.isOccupied || $0 == .notAFolder }, { try put(name, from: source, as: path) }) == nil {
-            folder = nil
+            startAnother()
         }
     }
 
-    private mutating func put(_ name: FileName, from source: Descriptor, as path: PackagePath) throws {
-        var parent = try folder ?? makeFolder()
+    /// Keeps what is taken next apart from what was taken so far.
+    func startAnother() { folder = nil }
+
+    private func put(_ name: FileName, from source: Descriptor, as path: PackagePath) throws {
+        var parent =
+            try folder ?? unless(\.isOutOfReach) { try makeFolder(in: package.parent) } ?? makeFolder(in: fallback)
         for step in path.parent.components {
             try unless(\.isOccupied) { try parent.makeFolder(step, permissions: 0o777) }
             try parent.sync()
             parent = try parent.openFolder(step)
         }
-        try source.rename(name, to: parent, as: path.name ?? site.path.name)
-        try parent.sync()
+        // A folder moves to another parent only where it can be written.
+        if try source.status(of: name)?.kind == .folder { _ = try source.openForEmptying(name) }
+        try source.rename(name, to: parent, as: path.name ?? package.name)
+        try Descriptor.sync([parent, source])
     }
 
-    private mutating func makeFolder() throws -> Descriptor {
-        let package = site.path.name
+    private func makeFolder(in place: SystemPath) throws -> Descriptor {
+        let parent = try place.openFolder()
         var name: FileName
         var number = 0
         repeat {
             number += 1
-            name = FileName(bytes: package.bytes.prefix(200) + ".recovered-\(number)".utf8)
-        } while try unless(\.isOccupied) { try site.parent.makeFolder(name, permissions: 0o700) } == nil
+            name = FileName(bytes: package.name.bytes.prefix(200) + ".recovered-\(number)".utf8)
+        } while try unless(\.isOccupied) { try parent.makeFolder(name, permissions: 0o700) } == nil
         notices.append(
             PackageNotice(
-                .recovered, path: site.path.parent.appending([name]).description,
-                "this folder holds files of \(package) that had no place in it: another program wrote them during a save, "
+                .recovered, path: place.appending([name]),
+                "this folder holds files of \(package.name) that had no place in it: another program wrote them during a save, "
                     + "or a save was cut short"))
-        try site.parent.sync()
-        let made = try site.parent.openFolder(name)
+        try parent.sync()
+        let made = try parent.openFolder(name)
         folder = made
         return made
     }

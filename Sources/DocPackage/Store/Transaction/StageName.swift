@@ -2,10 +2,8 @@
 /// user's is taken for one. The number's first two bits tell what the stage is for.
 struct StageName {
     private static let prefix: String = ".docpkg-"
-    private static let swapBit: UInt32 = 1 << 31
+    private static let armedBit: UInt32 = 1 << 31
     private static let spareBit: UInt32 = 1 << 30
-    /// The bits of a spare's number that follow from its package's name. The rest are random.
-    private static let packageBits: UInt32 = 0x3FFF_0000
 
     private let number: UInt32
 
@@ -21,28 +19,21 @@ struct StageName {
 
     static func fresh() -> StageName { StageName(number: .random(in: 0..<spareBit)) }
 
-    /// The name that a stage takes while it swaps an item of `package` in two steps. Whoever opens the package looks
-    /// for it, in whichever letter case the package's name was typed.
-    static func swap(in package: FileName) -> StageName { StageName(number: hash(of: package) | swapBit) }
-
-    static func spare(of package: FileName) -> StageName {
-        StageName(number: spareBit | hash(of: package) & packageBits | .random(in: 0...0xFFFF))
+    /// The name that a stage takes while `package` may be partly changed. Whoever opens the package looks for it, in
+    /// whichever letter case the package's name was typed.
+    static func armed(for package: FileName) -> StageName {
+        StageName(number: hash(package.description.lowercased()) | armedBit)
     }
 
-    var isOfSwap: Bool { number >= Self.swapBit }
-    var isOfSpare: Bool { !isOfSwap && number >= Self.spareBit }
+    static func armedAtRandom() -> StageName { StageName(number: .random(in: armedBit ... .max)) }
 
-    /// False for the spares of nearly all other packages, which a save then need not open.
-    func mayConcern(_ package: FileName) -> Bool {
-        !isOfSpare || (number ^ Self.hash(of: package)) & Self.packageBits == 0
-    }
+    var isArmed: Bool { number >= Self.armedBit }
+    var isOfSpare: Bool { !isArmed && number >= Self.spareBit }
 
     var text: FileName {
         let digits = String(UInt64(number) << 16 | UInt64(Self.hash(String(number)) & 0xFFFF), radix: 16)
         return FileName(Self.prefix + String(repeating: "0", count: 12 - digits.count) + digits)
     }
-
-    private static func hash(of package: FileName) -> UInt32 { hash(package.description.lowercased()) }
 
     /// FNV-1a. Names on disk depend on it, so it cannot change.
     private static func hash(_ text: String) -> UInt32 {

@@ -1,151 +1,150 @@
-/// Finishes what killed processes left in one folder. It touches only stages of this user's that nobody holds.
+/// Finds the stages that killed processes left, and finishes them. It touches only this user's, and only those that
+/// nobody holds.
 struct StageSweep {
-    private let path: SystemPath
+    /// Where release 1.0 kept its spares in the state folder, each with a symlink `home` to its package.
+    private static let spareShelf: FileName = "spare"
+    private static let home: FileName = "home"
 
-    init(in path: SystemPath) { self.path = path }
+    /// The package whose lock the caller holds, which may be missing.
+    let package: SystemPath
+    let state: SystemPath?
 
-    /// Undoes a two-step swap in `package` that was cut short. Returns false while its owner is still at work.
-    func finishSwap(of package: FileName) throws -> Bool {
-        let name = StageName.swap(in: package).text
-        guard try path.openForSearch().status(of: name) != nil else { return true }
-        return try attempt("undo this interrupted save of \(package)", path.appending([name])) {
-            let parent = try path.openFolder()
-            guard try parent.status(of: name).map(isOurs) != false else { throw SystemError.denied }
-            guard let stage = try Stage(claiming: name, in: parent, at: path) else { return false }
-            try finishSwap(in: stage)
-            return true
+    // MARK: Before any use of a package
+
+    /// Makes the package whole where a commit was cut short. Returns nil while somebody else is at work on that.
+    ///
+    /// It costs a few calls where there is nothing to do, and lists no folder.
+    func finishInterruptedCommit() throws -> [PackageNotice]? {
+        let site = try PackageSite(package)
+        let signpost = try unless(\.isDenied) { try Signpost(for: site, state: state) } ?? nil
+        let marked = try signpost?.destinations() ?? []
+        var notices: [PackageNotice] = []
+        for path in [package.parent.appending([StageName.armed(for: package.name).text])] + marked
+        where StageName(path.name)?.isArmed == true {
+            do {
+                guard
+                    let status = try unless(\.isGone, { try path.parent.openForSearch().status(of: path.name) }) ?? nil
+                else { continue }
+                guard try isOurs(status, in: path.parent) else { throw SystemError.denied }
+                guard let stage = try Stage(claiming: path) else { return nil }
+                notices += try finish(armed: stage, at: site)
+            } catch let error as SystemError where error.isDenied || error.isReadOnly || error == .crossesMount {
+                throw PackageError(
+                    error.isDenied ? .permissionDenied : .readOnly, at: package.location,
+                    reason:
+                        "a save was cut short and may have left a mix of two versions, and \(path) cannot be changed to mend that",
+                    suggestion: "Open the package once as the user who was saving, where it can be written",
+                    underlying: error.posixError)
+            } catch let error as SystemError {
+                throw error.explained("undo this interrupted save of \(package.name)", at: path)
+            }
         }
+        if !marked.isEmpty { signpost?.remove() }
+        return notices
     }
 
-    private func isOurs(_ status: FileStatus) -> Bool {
+    private func finish(armed stage: Stage, at site: PackageSite) throws -> [PackageNotice] {
+        guard let record = try StageRecord.read(from: stage) else {
+            // Without any record, nobody can say that the slots hold no old items.
+            let isDraft = try stage.folder.status(of: StageRecord.Phase.draft.rawValue) != nil
+            guard try stage.folder.isWritable() else { return [] }
+            return StageRecovery.noting(stage, at: site) { folder in
+                if !isDraft { try clearRest(of: stage, into: folder) }
+                try stage.disarm()
+                try stage.discard()
+            }
+        }
+        var recovery = try StageRecovery(of: stage, record: record, at: site)
+        guard try recovery.isOfPackage() else {
+            let message =
+                "this is an unfinished save of another package that was once called \(record.package). "
+                + "Open that one to finish it, or take what you need from this folder and delete it"
+            return [PackageNotice(.leftovers, path: stage.path, message)]
+        }
+        if try !stage.folder.isWritable(), try recovery.isWhole() { return [] }
+        try recovery.makeWhole()
+        try stage.disarm()
+        try stage.parent.sync()
+        return StageRecovery.noting(stage, at: site) { try recovery.clear(into: $0) }
+    }
+
+    private func isOurs(_ status: FileStatus, in place: SystemPath) throws -> Bool {
         // Where a file system makes up inode numbers, it makes up owners too.
-        status.owner.user == FileOwner.currentUser || (try? path.openFolder().traits().hasStableInodes) == false
+        guard status.owner.user != FileOwner.currentUser else { return true }
+        let traits = try place.openForSearch().traits()
+        return !traits.hasStableInodes && !traits.isLocal
     }
 
-    private func finishSwap(in stage: Stage) throws {
-        guard let record = try StageRecord.read(from: stage), let name = record.target.name,
-            try record.stagedInode == nil || stage.folder.status(of: Stage.new) != nil,
-            let folder = try unless(\.isGone, { try stage.parent.openFolder(at: record.target.parent.components) })
-        else { return try stage.disarm() }
-        try Commit(stage: stage, folder: folder, name: name).rollBack()
-    }
+    // MARK: Before a save
 
-    /// Removes the abandoned stages beside a package whose lock the caller holds, and its abandoned spares.
-    static func tidy(around package: SystemPath, state: SystemPath?, beforehand: () throws -> Void = {})
-        -> [PackageNotice]
-    {
-        [package.parent, state?.appending([Stage.spareFolder])].compactMap { $0 }.flatMap {
-            StageSweep(in: $0).tidy(for: package, beforehand: beforehand)
-        }
-    }
-
-    /// Removes the abandoned spares whose packages are no longer where they were.
-    static func tidyOrphans(in state: SystemPath?, beforehand: () throws -> Void = {}) -> [PackageNotice] {
-        state.map { StageSweep(in: $0.appending([Stage.spareFolder])).tidy(for: nil, beforehand: beforehand) } ?? []
-    }
-
-    /// Removes abandoned stages. The caller holds the lock of `package`, if it names one. A stage that cannot go now
-    /// stays for the next time.
+    /// Removes the abandoned stages beside the package and in the state folder. One that cannot go now stays.
     ///
     /// Deleting a hard link moves the ctime of the package's file, so `beforehand` runs once before anything goes.
-    func tidy(for package: SystemPath?, beforehand: () throws -> Void = {}) -> [PackageNotice] {
-        guard let parent = try? path.openFolder(), let items = try? parent.list() else { return [] }
+    func tidy(beforehand: () throws -> Void = {}) -> [PackageNotice] {
+        let shelves = [Stage.shelf, Self.spareShelf].compactMap { state?.appending([$0]) }
         var notices: [PackageNotice] = []
         var isPrepared = false
-        for item in items where item.kind == .folder {
-            guard let name = StageName(item.name), package.map({ name.mayConcern($0.name) }) != false else { continue }
-            do {
-                guard try parent.status(of: item.name).map(isOurs) == true,
-                    let stage = try Stage(claiming: item.name, in: parent, at: path),
-                    case let home = try home(of: stage), try home.map({ try mayTouch($0, holding: package) }) != false
-                else { continue }
-                if !isPrepared { try beforehand() }
-                isPrepared = true
-                try empty(stage, of: home, holding: package, notices: &notices)
-            } catch {
-                notices.append(.leftovers(at: path.appending([item.name]), because: error))
+        for place in [package.parent] + shelves {
+            guard let parent = try? place.openFolder(), let items = try? parent.listInAnyOrder() else { continue }
+            for item in items where item.kind == .folder && Stage.isStageName(item.name) {
+                let path = place.appending([item.name])
+                do {
+                    guard try parent.status(of: item.name).map({ try isOurs($0, in: place) }) == true,
+                        let stage = try Stage(claiming: path)
+                    else { continue }
+                    notices += try tidy(stage) {
+                        if !isPrepared { try beforehand() }
+                        isPrepared = true
+                    }
+                } catch {
+                    notices.append(.leftovers(at: path, because: error))
+                }
             }
         }
         return notices
     }
 
-    /// The package of a spare that is not beside it.
-    private func home(of stage: Stage) throws -> SystemPath? {
-        stage.isSpare ? try unless(\.isGone) { SystemPath(try stage.folder.readSymlink(Stage.home)) } : nil
-    }
-
-    /// Only the holder of a package's lock puts anything into it.
-    private func mayTouch(_ package: SystemPath, holding held: SystemPath?) throws -> Bool {
-        if package == held { return true }
-        return try unless(\.isGone) { try package.parent.openForSearch().status(of: package.name) == nil } ?? true
-    }
-
-    private func empty(_ stage: Stage, of home: SystemPath?, holding held: SystemPath?, notices: inout [PackageNotice])
-        throws
-    {
-        if stage.isArmed { try finishSwap(in: stage) }
+    private func tidy(_ stage: Stage, beforehand: () throws -> Void) throws -> [PackageNotice] {
         let record = try StageRecord.read(from: stage)
-        let (new, old) = (try stage.folder.status(of: Stage.new), try stage.folder.status(of: Stage.old))
-        let site =
-            try home.flatMap { home in try unless(\.isGone) { try PackageSite(home) } }
-            ?? PackageSite(of: record?.package ?? held?.name ?? "package", beside: stage)
-        var recovery = RecoveryFolder(at: site)
-        defer { notices += recovery.notices }
-
-        // After an exchange, `new` has the inode of the item that was live. A spare is retired from the start.
-        let isRetired = try stage.isSpare ? record?.stageInode == stage.folder.status().inode : false
-        let wasExchanged = !stage.isSpare && old == nil && new != nil && record?.top.stamp.inode == new?.inode
-        if let record, new == nil || wasExchanged || isRetired {
-            guard try mayTouch(site.path, holding: held) else { return }
-            var retirement = try Retirement(
-                of: old == nil ? Stage.new : Stage.old, in: stage, record: record, site: site)
-            retirement.carries = try !stage.isSpare || record.isOfPackage(at: site)
-            defer { notices += retirement.notices }
-            try unless(\.isGone) { try site.parent.openFolder(at: record.target.parent.components).sync() }
-            try retirement.settle()
-        } else {
-            // An inode that the record does not know, as in a copy of the stage, could be either version.
-            let isUnknown =
-                try stage.isSpare
-                ? new != nil
-                : record != nil && old == nil && new?.inode != record?.stagedInode
-                    && stage.folder.traits().hasStableInodes
-            if old != nil || isUnknown {
-                try recovery.take(isUnknown ? Stage.new : Stage.old, from: stage.folder, as: record?.path ?? .root)
-            }
-            try stage.discard()
+        var site = try PackageSite(package)
+        let isHeld = try record.map { try StageRecovery(of: stage, record: $0, at: site).isOfPackage() } ?? false
+        if stage.isArmed {
+            // Another package's stage waits for that package, wherever it is now.
+            guard isHeld else { return [] }
+            try beforehand()
+            return try finish(armed: stage, at: site)
         }
+        if let record, !isHeld {
+            let home =
+                stage.isSpare ? try unless(\.isGone) { SystemPath(try stage.folder.readSymlink(Self.home)) } : nil
+            let owner = home ?? stage.path.parent.appending([record.package])
+            site =
+                try unless(\.isGone) { try PackageSite(owner) }
+                ?? PackageSite(stage.path.parent.appending([record.package]))
+            // Only the holder of a package's lock puts anything into it, or deletes links to its files.
+            guard try owner == package || site.rootStatus()?.kind != .folder else { return [] }
+        }
+        try beforehand()
+        return StageRecovery.noting(stage, at: site) { folder in
+            if let record {
+                try StageRecovery(of: stage, record: record, at: site).clear(into: folder)
+            } else if !stage.isSpare {
+                try stage.discard()
+            }
+            try clearRest(of: stage, into: folder)
+        }
+    }
+
+    /// Deletes the kept files and a spare's own items. Anything else that is left is somebody's work.
+    private func clearRest(of stage: Stage, into recovery: RecoveryFolder) throws {
         for item in try stage.folder.list() {
-            if item.kind == .file, Stage.isKeptName(item.name) {
-                try stage.folder.unlink(item.name)
+            let isOfSpare =
+                stage.isSpare && (item.name == Self.home || item.name.bytes.starts(with: ".docpkg-arrival-".utf8))
+            if isOfSpare || (item.kind == .file && Stage.isKeptName(item.name)) {
+                try stage.folder.deleteTree(item.name)
             } else {
                 try recovery.take(item.name, from: stage.folder, as: PackagePath(components: [item.name]))
             }
         }
-    }
-}
-
-extension StageRecord {
-    /// Whether the package at `site` is the one that a spare was made of, and not another that took its place.
-    fileprivate func isOfPackage(at site: PackageSite) throws -> Bool {
-        try unless(\.isOutOfReach) {
-            let root = try site.parent.openFolder(at: target.components)
-            if [top.stamp.inode, stagedInode].contains(try root.status().inode) { return true }
-            return try inventory.allFolders.contains { path, known in
-                guard let folder = try unless(\.isOutOfReach, { try root.openFolder(at: path.components) }) else {
-                    return false
-                }
-                return try known.files.items.contains { name, item in
-                    try folder.status(of: name).map { $0.inode == item.stamp.inode && $0.born == item.born } == true
-                }
-            }
-        } ?? false
-    }
-}
-
-extension PackageNotice {
-    static func leftovers(at path: SystemPath, because error: any Error) -> PackageNotice {
-        let cause = (error as? PackageError)?.reason ?? "\(error)"
-        return PackageNotice(.leftovers, path: path.description, "this temporary folder stays for now: \(cause)")
     }
 }

@@ -1,40 +1,36 @@
-/// Syncs what was staged: a few items each by itself, and many with one `syncfs`.
-struct SyncBatch {
+import Synchronization
+
+/// Syncs items: a few each by itself and all at once, and many with one `syncfs`. Any thread may add to it.
+final class SyncBatch: Sendable {
     private static let fewItems: Int = 16
 
-    private let stage: Stage
+    private let anchor: Descriptor
     private let syncsWhole: Bool
     /// Nil once there are too many.
-    private var waiting: [Descriptor]? = []
+    private let waiting: Mutex<[Descriptor]?> = Mutex([])
 
-    init(stage: Stage) throws {
-        self.stage = stage
-        syncsWhole = try stage.folder.traits().syncsWhole
+    /// `anchor` is a folder on the items' file system that was opened before any of them was written.
+    init(on anchor: Descriptor) throws {
+        self.anchor = anchor
+        syncsWhole = try anchor.traits().syncsWhole
     }
 
     /// Takes an item that is complete.
-    mutating func add(_ item: Descriptor) throws {
-        guard syncsWhole else { return try item.sync() }
-        waiting?.append(item)
-        if waiting?.count ?? 0 > Self.fewItems { waiting = nil }
-    }
-
-    /// Says that there will be more than a few items, so that none is kept open.
-    mutating func expectMany() { if syncsWhole { waiting = nil } }
-
-    /// Syncs the items, and the names in the stage's own folder.
-    mutating func flush() throws { try take(with: [stage.folder])() }
-
-    /// The syncing of the items so far, for the caller to run.
-    mutating func take(with more: [Descriptor] = []) -> @Sendable () throws -> Void {
-        defer { waiting = [] }
-        return { [waiting, folder = stage.folder] in
-            try waiting.map { try Descriptor.sync($0 + more) } ?? folder.syncFileSystem()
+    func add(_ item: Descriptor) throws {
+        let due: [Descriptor] = waiting.withLock { waiting in
+            waiting?.append(item)
+            guard let items = waiting, items.count > Self.fewItems else { return [] }
+            waiting = syncsWhole ? nil : []
+            return syncsWhole ? [] : items
         }
+        try Descriptor.sync(due)
     }
-}
 
-extension Descriptor {
-    /// Syncs several items at once, so that their waits for the disk overlap.
-    static func sync(_ items: [Descriptor]) throws { try Cores.forEach(items.count) { try items[$0].sync() } }
+    func flush() throws {
+        let items = waiting.withLock { waiting in
+            defer { waiting = [] }
+            return waiting
+        }
+        try items.map(Descriptor.sync) ?? anchor.syncFileSystem()
+    }
 }

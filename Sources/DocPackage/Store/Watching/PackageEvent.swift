@@ -80,7 +80,7 @@ extension PackageStore {
     /// Whether permissions and the disk allow a save. It blocks.
     var isWritable: Bool {
         guard let item = try? path.openFile(), let status = try? item.status(),
-            (try? path.parent.openForSearch().isWritable()) == true
+            (try? Stage.place(for: path, state: options.statePath)) != nil
         else { return false }
         return status.kind == .folder
             ? (try? item.isWritable()) == true : status.permissions & 0o222 != 0 || FileOwner.currentUser == 0

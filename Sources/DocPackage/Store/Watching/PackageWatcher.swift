@@ -1,15 +1,16 @@
 import Dispatch
 import Synchronization
 
-/// Notices in which folders of a package something happens. What happened is for a refresh to find out, which is also
-/// how the owner's own saves come to nothing.
+/// Notices in which folders of a package something has changed. What happened there is for a refresh to find out.
 ///
-/// It listens to the kernel, and polls where that is not possible. `queue` guards all but `pending`.
+/// It listens to the kernel, and polls where that is not possible. It compares those folders with the index on a queue
+/// of its own, so the owner's saves neither wait for that nor cause a refresh. `queue` guards all but `pending`.
 final class PackageWatcher: @unchecked Sendable {
     private struct Pending {
         var folders: Set<PackagePath> = []
+        /// A look failed, so the next is to be made everywhere.
         var isEverywhere: Bool = false
-        /// Looking everywhere is not asked for again before this, so that polling takes a fifth of a core at most.
+        /// No survey of everything starts before this, so that polling takes a fifth of a core at most.
         var restsUntil: ContinuousClock.Instant = .now
     }
 
@@ -25,12 +26,6 @@ final class PackageWatcher: @unchecked Sendable {
         }
     }
 
-    private struct Watch {
-        let path: PackagePath
-        /// The folders in this one, until an event says that they have changed.
-        var folders: [FileName]?
-    }
-
     private static let beat: Double = 0.4
     /// A write through a mapping or through a hard link elsewhere makes no event.
     private static let beatsBetweenChecks: Int = 150
@@ -43,9 +38,11 @@ final class PackageWatcher: @unchecked Sendable {
     private let interceptor: (any CallInterceptor)? = SystemCall.interceptor
     private let pending: Mutex<Pending> = Mutex(Pending())
     private let events: FolderEvents?
+    private let surveys: DispatchQueue = DispatchQueue(label: "DocPackage.survey")
+    /// Cancelled when the watcher goes.
+    private let surveying: PackageProgress = PackageProgress()
     private var sources: [any DispatchSourceProtocol] = []
-    /// Those of a folder that was replaced are kept for a while, because a spare comes back with the next save.
-    private var watches: [Int32: Watch] = [:]
+    private var watches: [Int32: PackagePath] = [:]
     private var hasLostEvents: Bool = false
     private var parentWatch: Int32?
     private var site: Site?
@@ -58,7 +55,7 @@ final class PackageWatcher: @unchecked Sendable {
     private var burst:
         (folders: Set<PackagePath>, newFolders: Set<PackagePath>, first: DispatchTime, last: DispatchTime)?
 
-    /// Its first signal asks for a look everywhere, which covers the time before the watches were set.
+    /// It starts with a survey of everything, which covers the time before the watches were set.
     init(_ store: PackageStore) {
         self.store = store
         (signals, signal) = AsyncStream.makeStream(bufferingPolicy: .bufferingNewest(1))
@@ -83,17 +80,16 @@ final class PackageWatcher: @unchecked Sendable {
 
     deinit {
         for source in sources { source.cancel() }
+        surveying.cancel()
         signal.finish()
     }
 
     /// Hands over the folders with activity, or nil for all. If `body` throws, they are offered again.
     func look<Value>(_ body: (Set<PackagePath>?) throws -> Value) rethrows -> Value {
-        let start = ContinuousClock.now
         let taken = pending.withLock { pending in
             defer { (pending.folders, pending.isEverywhere) = ([], false) }
             return pending
         }
-        defer { if taken.isEverywhere { pending.withLock { $0.restsUntil = .now + (.now - start) * 4 } } }
         do {
             return try body(taken.isEverywhere ? nil : taken.folders)
         } catch {
@@ -111,13 +107,27 @@ final class PackageWatcher: @unchecked Sendable {
         guard burst == nil else { return }
         beats += 1
         if site != Site(store.path) { return watchEverything() }
-        let isDue = pending.withLock { pending in
-            if isPolling || beats < pollsUntilBeat || beats % Self.beatsBetweenChecks == 0, .now >= pending.restsUntil {
-                pending.isEverywhere = true
+        let (isRested, hasFailed) = pending.withLock { (.now >= $0.restsUntil, $0.isEverywhere) }
+        if isRested, isPolling || beats < pollsUntilBeat || beats % Self.beatsBetweenChecks == 0 { survey(nil) }
+        if hasFailed { signal.yield() }
+    }
+
+    /// Finds those of `folders`, or of all, that differ from the index, and then signals.
+    private func survey(_ folders: Set<PackagePath>?) {
+        if folders == nil { pending.withLock { $0.restsUntil = .now + .seconds(3600) } }
+        surveys.async { [weak self, weak index = store.index, surveying] in
+            let start = ContinuousClock.now
+            let found = Result { try index?.differingFolders(among: folders, progress: surveying) ?? [.root] }
+            self?.pending.withLock { pending in
+                if let found = try? found.get() {
+                    pending.folders.formUnion(found)
+                } else {
+                    pending.isEverywhere = true
+                }
+                if folders == nil { pending.restsUntil = .now + (.now - start) * 4 }
             }
-            return pending.isEverywhere
+            self?.signal.yield()
         }
-        if isDue { signal.yield() }
     }
 
     private func receive(_ received: [FolderEvents.Event]) {
@@ -129,11 +139,9 @@ final class PackageWatcher: @unchecked Sendable {
                 if event.isOverflow || event.isOfName { site = nil }
                 hasLostEvents = hasLostEvents || event.isOverflow
                 folders.insert(.root)
-            } else if let folder = watches[event.watch]?.path {
+            } else if let folder = watches[event.watch] {
                 if event.endsWatch { watches[event.watch] = nil } else { folders.insert(folder) }
-                guard let name = event.name, event.isOfFolder, event.isOfName else { continue }
-                newFolders.insert(folder.appending(name))
-                watches[event.watch]?.folders = nil
+                if let name = event.name, event.isOfFolder, event.isOfName { newFolders.insert(folder.appending(name)) }
             }
         }
         guard !folders.isEmpty else { return }
@@ -153,52 +161,40 @@ final class PackageWatcher: @unchecked Sendable {
             return queue.asyncAfter(deadline: due) { [weak self] in self?.endBurst() }
         }
         burst = nil
-        pending.withLock { $0.folders.formUnion(ended.folders) }
-        guard site != nil else { return watchEverything() }
-        for folder in ended.newFolders { watch(below: folder) }
-        signal.yield()
+        guard site != nil else { return watchEverything(after: ended.folders) }
+        survey(ended.newFolders.reduce(ended.folders) { $0.union(watch(below: $1).values) })
     }
 
-    private func watchEverything() {
+    private func watchEverything(after active: Set<PackagePath> = []) {
         let path = store.path
         if let lastPath, lastPath != path { pollsUntilBeat = beats + 8 }
         let startsAfresh = lastPath != path || hasLostEvents || isPolling
         (site, lastPath, hasLostEvents) = (Site(path), path, false)
-        let old = Set(watches.keys).union([parentWatch].compactMap { $0 })
-        if startsAfresh { watches = [:] }
+        let (old, oldParent) = (watches, parentWatch)
         let parent = try? path.parent.openFolder()
         // On a network or in FUSE, the kernel hears only of this machine's own changes.
         isPolling = (try? parent?.traits())?.isLocal != true
         parentWatch = parent.flatMap(add)
-        let current = watch(below: .root)
-        if watches.count > 3 * current.count { watches = watches.filter { current.contains($0.key) } }
-        for watch in old where watches[watch] == nil && watch != parentWatch { events?.unwatch(watch) }
-        pending.withLock { _ = $0.folders.insert(.root) }
-        if startsAfresh || isPolling { lookAgain() }
-        signal.yield()
+        watches = watch(below: .root)
+        for watch in Array(old.keys) + [oldParent].compactMap({ $0 })
+        where watches[watch] == nil && watch != parentWatch { events?.unwatch(watch) }
+        // What happened in a folder before its watch was set shows in the survey.
+        survey(startsAfresh || isPolling ? nil : active.union(watches.filter { old[$0.key] != $0.value }.values))
     }
 
-    /// Returns the watches of a folder and of all below it. What happened in one before its watch was set shows in the
-    /// next look. A folder that has been watched all along is neither listed nor looked at.
-    @discardableResult
-    private func watch(below top: PackagePath) -> Set<Int32> {
-        guard let root = try? store.path.openFolder() else { return [] }
-        var (found, unseen, rest) = (Set<Int32>(), Set<PackagePath>(), [top])
+    /// Watches a folder and all below it, and returns those watches.
+    private func watch(below top: PackagePath) -> [Int32: PackagePath] {
+        guard let root = try? store.path.openFolder() else { return [:] }
+        var (found, rest, external) = ([Int32: PackagePath](), [top], store.index?.external ?? [])
         while let path = rest.popLast() {
-            guard path.components.count < Limits.depth, let folder = try? root.openFolder(at: path.components) else {
-                continue
-            }
+            guard path.components.count < Limits.depth, !external.contains(path),
+                let folder = try? root.openFolder(at: path.components)
+            else { continue }
             guard let watch = add(folder) else { break }
-            found.insert(watch)
-            if watches[watch]?.path != path {
-                watches[watch] = Watch(path: path)
-                unseen.insert(path)
-            }
-            let folders = watches[watch]?.folders ?? (try? folder.list())?.filter { $0.kind == .folder }.map(\.name)
-            watches[watch]?.folders = folders
-            rest += (folders ?? []).map(path.appending)
+            found[watch] = path
+            rest += ((try? folder.listInAnyOrder()) ?? []).filter { $0.kind == .folder }.map { path.appending($0.name) }
         }
-        pending.withLock { $0.folders.formUnion(unseen) }
+        watches.merge(found) { $1 }
         return found
     }
 

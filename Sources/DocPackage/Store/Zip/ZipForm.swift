@@ -1,7 +1,7 @@
 /// A package that is a zip.
 ///
 /// A save writes the whole file again, from whatever is on disk by then, so that what other programs changed in other
-/// members stays. It commits as a folder's save does: stage, record, sync, check again, exchange.
+/// members stays.
 final class ZipForm: PackageForm {
     var path: SystemPath
     var tree: PackageTree
@@ -9,10 +9,12 @@ final class ZipForm: PackageForm {
     private var contents: ZipContents { didSet { tags.follow(contents.zip.file) } }
     private let tags: ZipTags
     private let use: FormUse
-    private var committed: (commit: Commit, retired: RetiredItem)?
+    private var committed: Transaction?
     private var keep: ZipKeep = ZipKeep()
 
     var anchor: Descriptor? { contents.zip.file.descriptor }
+
+    var isLarge: Bool { contents.zip.indices.count > Limits.quicklyFreedItems }
 
     /// The layout for a copy of this package that has the same extension.
     func layout(forCopyNamed name: FileName) -> ZipLayout {
@@ -61,45 +63,39 @@ final class ZipForm: PackageForm {
     }
 
     /// Runs `open`, and returns nil where the file is readable but is no zip document.
-    private static func unlessNoDocument<Value>(_ open: () throws -> Value) throws -> Value? {
+    static func unlessNoDocument<Value>(_ open: () throws -> Value) throws -> Value? {
         let codes: Set<PackageError.Code> = [
             .notAFolder, .damaged, .invalidPath, .nameCollision, .passwordRequired, .unsupported,
         ]
         do { return try open() } catch let error as PackageError where codes.contains(error.code) { return nil }
     }
 
-    /// Writes `tree` as a new zip, or saves it over the zip document that is there.
+    /// Writes `tree` as a new zip. It returns a form only for a `lasting` use.
     static func create(
-        _ tree: PackageTree, at destination: Destination, layout: ZipLayout, for use: FormUse,
-        options: PackageStore.Options, progress: PackageProgress
-    ) throws -> (form: (any PackageForm)?, notices: [PackageNotice]) {
-        var (lock, written): (PackageLock?, ZipContents?)
-        defer { lock?.release() }
-        if destination.occupant?.kind == .file {
-            let held = try PackageLock(destination.path, .exclusive, timeout: options.lockTimeout, progress: progress)
-            lock = held
-            if let form = try unlessNoDocument({ try openForm(held, for: use, options: options) }) {
-                let result = try form.save(lock: held, options: options, progress: progress) { _ in tree }
-                return (form, destination.notices + result.notices)
-            }
-        }
-        options.observer?.willCreate(at: destination.path, state: options.statePath)
+        _ tree: PackageTree, at destination: Destination, layout: ZipLayout, for use: FormUse, progress: PackageProgress
+    )
+        throws -> (form: ZipForm?, notices: [PackageNotice])
+    {
+        var written: ZipContents?
         var tree = tree
         if ArchiveName(destination.path.name).convention == .textPack { try tree.addAssetsFolder() }
         let rewrite = try ZipRewrite(new: tree, layout: layout, name: destination.path.location)
-        var notices = destination.notices + rewrite.notices
-        try destination.publishFile(progress: progress) { file in
+        var notices = rewrite.notices
+        let late = try destination.publishFile(progress: progress) { file in
             notices += try ZipTags.copy(from: tree, to: file, named: destination.path.location)
             try rewrite.write(to: file, progress: progress)
             written = try rewrite.verify(file, progress: progress)
         }
+        notices += late
         guard use == .lasting, let written else { return (nil, notices) }
         try? ZipComparison.bind(tree.root, to: written.tree.root)
         try? ZipComparison.remember(written)
         return (ZipForm(written, tree: tree, path: destination.path, for: use), notices)
     }
 
-    func tidy(progress: PackageProgress) -> [PackageNotice] { StageSweep(in: path.parent).tidy(for: path) }
+    func tidy(progress: PackageProgress) -> [PackageNotice] { StageSweep(package: path, state: nil).tidy() }
+
+    func expectLinksToGo(progress: PackageProgress) {}
 
     /// Brings `contents` up to the file that is locked.
     private func follow(_ lock: PackageLock, progress: PackageProgress) throws {
@@ -122,12 +118,8 @@ final class ZipForm: PackageForm {
         }
     }
 
-    /// The rewrite that saves `tree`, or nil where nothing differs. Throws `conflict`.
-    private func plan(
-        _ tree: PackageTree, lock: PackageLock, progress: PackageProgress
-    ) throws -> (changes: [NodeChange], rewrite: ZipRewrite)? {
-        let changes = try changes(from: self.tree, to: tree, progress: progress)
-        if changes.isEmpty { return nil }
+    /// The rewrite that makes `changes`. Throws `conflict`.
+    private func plan(_ changes: [NodeChange], lock: PackageLock, progress: PackageProgress) throws -> ZipRewrite {
         guard try Self.unlessNoDocument({ try follow(lock, progress: progress) }) != nil else {
             throw PackageError.conflict(path)
         }
@@ -142,68 +134,61 @@ final class ZipForm: PackageForm {
                 .readOnly, at: path.location, reason: "the zip is read-only",
                 suggestion: "Make it writable, or save to another place")
         }
-        return (changes, try ZipRewrite(contents, changes: changes))
+        return try ZipRewrite(contents, changes: changes)
     }
 
-    func rehearse(_ tree: PackageTree, lock: PackageLock, progress: PackageProgress) throws -> [PackageChange] {
-        try plan(tree, lock: lock, progress: progress)?.changes.map(\.summary) ?? []
+    func rehearse(_ changes: [NodeChange], lock: PackageLock, progress: PackageProgress) throws -> SaveResult {
+        _ = try plan(changes, lock: lock, progress: progress)
+        return Self.result(of: changes)
     }
 
-    func commit(_ tree: PackageTree, lock: PackageLock, progress: PackageProgress) throws -> SaveResult {
-        var result = SaveResult()
-        do {
-            let status = try attempt("save it", path) { try lock.item.status() }
-            if let (changes, rewrite) = try plan(tree, lock: lock, progress: progress) {
-                result.changes = changes.map(\.summary)
-                let old = contents.zip
-                result.notices = try attempt("save it", path) {
-                    try replace(status, with: rewrite, lock: lock, progress: progress)
-                }
-                // The save is done, and contents that are not rebound can still be read where they were.
-                if use == .lasting { try? rebind(tree, after: changes, to: old) }
-            }
-        } catch let error as PackageError where error.code == .changedOnDisk && error.location == path.location {
-            throw PackageError.conflict(path)
+    private static func result(of changes: [NodeChange]) -> SaveResult {
+        SaveResult(changes, commit: .rename, because: "a zip is one file")
+    }
+
+    func commit(_ changes: [NodeChange], of tree: PackageTree, lock: PackageLock, progress: PackageProgress) throws
+        -> SaveResult
+    {
+        var result = Self.result(of: changes)
+        let replaced = try attempt("save it", path) {
+            let old = try lock.item.status()
+            let rewrite = try plan(changes, lock: lock, progress: progress)
+            let replaced = contents.zip
+            try replace(old, with: rewrite, lock: lock, progress: progress)
+            result.notices = rewrite.notices
+            return replaced
         }
-        self.tree = tree
+        // The save is done, and contents that are not rebound can still be read where they were.
+        if use == .lasting { try? rebind(tree, after: changes, to: replaced) }
         return result
     }
 
-    private func replace(
-        _ old: FileStatus, with rewrite: ZipRewrite, lock: PackageLock, progress: PackageProgress
-    ) throws -> [PackageNotice] {
-        let stage = try Stage(beside: path)
-        do {
-            let file = try stage.folder.createFile(Stage.new, permissions: 0o600)
+    private func replace(_ old: FileStatus, with rewrite: ZipRewrite, lock: PackageLock, progress: PackageProgress)
+        throws
+    {
+        let transaction = try Transaction(for: path, withoutExchange: .overwrite, progress: progress)
+        var written = contents
+        try transaction.commit {
+            let slot = try transaction.makeSlot()
+            let file = try slot.folder.createFile(slot.new, permissions: 0o600)
             try rewrite.write(to: file, progress: progress)
-            var (attributes, syncs) = (AttributeWriter(), try SyncBatch(stage: stage))
-            let readable = try stage.folder.openFile(Stage.new)
-            try attributes.apply(
-                Attributes(old), extended: try lock.item.extendedAttributes(), to: file, path: path)
-            let written = try rewrite.verify(readable, progress: progress)
-            let record = try StageRecord(of: stage, package: path.name, top: RecordedItem(.dropped, old))
-            try syncs.add(file)
-            try syncs.add(record.write(to: stage))
-            try syncs.flush()
+            let readable = try slot.folder.openFile(slot.new)
+            try transaction.attributes.apply(
+                Attributes(old), extended: lock.item.extendedAttributes(), to: file, at: path.location)
+            written = try rewrite.verify(readable, progress: progress)
+            try transaction.staging().syncs.add(file)
             try lock.extend(to: readable)
-            guard try stage.parent.status(of: path.name)?.stamp.matches(old.stamp, on: stage.parent.traits()) == true
-            else { throw PackageError.conflict(path) }
-            try progress.checkCancellation()
-            // Unlike a folder, a file can be replaced in one step where there is no exchange.
-            if try !stage.folder.exchange(Stage.new, with: path.name, in: stage.parent) {
-                try stage.folder.rename(Stage.new, to: stage.parent, replacing: path.name)
+            return [
+                .replace(
+                    try Replacement(at: .root, by: slot, replacing: RecordedTree(top: RecordedItem(.dropped, old))))
+            ]
+        } checkAgain: {
+            guard try transaction.site.rootStatus()?.stamp.matches(old.stamp, on: lock.item.traits()) == true else {
+                throw PackageError.conflict(path)
             }
-            lock.moveToExtension()
-            contents = written
-            committed = (
-                Commit(stage: stage, folder: stage.parent, name: path.name),
-                RetiredItem(name: Stage.new, stage: stage, record: record, files: [])
-            )
-            return rewrite.notices + attributes.notices
-        } catch {
-            stage.abandon()
-            throw error
         }
+        lock.moveToExtension()
+        (contents, committed) = (written, transaction)
     }
 
     /// Lets `tree` read from the file that was just written, so that the old one can go.
@@ -224,8 +209,7 @@ final class ZipForm: PackageForm {
         defer { committed = nil }
         guard let committed else { return [] }
         keep.rescue()
-        try committed.commit.confirm(path)
-        return committed.retired.settle()
+        return try committed.finish()
     }
 
     func refresh(_ folders: Set<PackagePath>?, lock: PackageLock, progress: PackageProgress) throws -> [NodeChange] {

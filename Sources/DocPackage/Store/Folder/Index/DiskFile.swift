@@ -11,14 +11,17 @@ final class DiskFile: ContentSource {
     /// Whether the file is a member of a package, as opposed to retired from one or only copied in.
     var isLive: Bool { index.isPackage && index.locked { entry.path != nil } }
 
+    /// Whether a save has retired the file, and it is kept for snapshots.
+    var isSheltered: Bool { index.locked { entry.isSheltered } }
+
     func size() throws -> Int64 { try index.status(of: entry).size }
 
     func open() throws -> any ContentCursor { try Cursor(self) }
 
-    private var displayPath: SystemPath { index.locked { index.displayPath(of: entry) } }
+    private var displayPath: SystemPath { index.displayPath(of: entry) }
 
     /// The folder that is now at the place of the file's. Another program's save of several files replaces it.
-    private var folder: FileStatus? { index.locked { try? index.presentFolder(of: entry)?.status() } }
+    private var folder: FileStatus? { index.presentFolder(of: entry) }
 
     /// Checks the status after every read, so that no byte of a later version is handed out.
     private final class Cursor: ContentCursor {
@@ -26,16 +29,20 @@ final class DiskFile: ContentSource {
         let file: Descriptor
         let opened: FileStatus
         let folder: FileStatus?
+        let attributeHash: Int?
         var offset: Int64 = 0
         /// Of all the bytes so far, or nil once some were passed over.
-        var digest: Digest? = Digest()
-        /// Another program linked or unlinked the file meanwhile, which could hide a write that kept the mtime.
-        var wasRelinked: Bool = false
+        var fingerprint: Fingerprint.Builder? = Fingerprint.Builder()
+        /// Another program changed its links or its extended attributes meanwhile, which could hide a write that kept the mtime.
+        var isInDoubt: Bool = false
 
         init(_ source: DiskFile) throws {
             self.source = source
-            (file, opened) = try source.index.openFile(source.entry)
+            let opening = try source.index.openFile(source.entry)
+            (file, opened) = opening
             folder = opened.size > Limits.chunk ? source.folder : nil
+            attributeHash =
+                source.index.locked { source.entry.attributeHash } ?? (try? opening.file.extendedAttributes().hashValue)
         }
 
         func read(into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
@@ -43,10 +50,10 @@ final class DiskFile: ContentSource {
             if part.isEmpty { return 0 }
             return try attempt("read it", source.displayPath) {
                 guard try file.read(into: part, at: offset) == part.count else { throw changed }
-                digest?.add(UnsafeRawBufferPointer(part))
+                fingerprint?.add(UnsafeRawBufferPointer(part))
                 offset += Int64(part.count)
                 try check()
-                if offset == opened.size, let digest { try finish(digest.value) }
+                if offset == opened.size, let fingerprint { try finish(fingerprint.value) }
                 return part.count
             }
         }
@@ -54,7 +61,7 @@ final class DiskFile: ContentSource {
         func skip(_ count: Int64) {
             guard count > 0 else { return }
             offset += min(count, opened.size - offset)
-            digest = nil
+            fingerprint = nil
         }
 
         func clone(into destination: Descriptor) throws -> Int64 {
@@ -73,19 +80,21 @@ final class DiskFile: ContentSource {
         private func check() throws {
             let now = try file.status()
             guard now.size == opened.size, now.modified == opened.modified else { throw changed }
-            if now.changed == opened.changed || wasRelinked { return }
-            if source.index.locked({ source.index.excuses(now.changed, of: source.entry) }) { return }
-            wasRelinked = now.links != opened.links || folder.map { source.folder?.isSameItem(as: $0) } == false
-            guard wasRelinked, digest != nil else { throw changed }
+            if now.changed == opened.changed || isInDoubt { return }
+            if source.index.locked({ source.index.isOwnChange(now.changed, of: source.entry) }) { return }
+            isInDoubt =
+                now.links != opened.links || folder.map { source.folder?.isSameItem(as: $0) } == false
+                || (try? file.extendedAttributes().hashValue) != attributeHash
+            guard isInDoubt, fingerprint != nil else { throw changed }
         }
 
-        private func finish(_ digest: Int) throws {
-            if wasRelinked, try Digest.of(file) != digest { throw changed }
+        private func finish(_ fingerprint: Fingerprint) throws {
+            if isInDoubt, try Fingerprint.of(file) != fingerprint { throw changed }
             let known = source.index.locked {
-                source.entry.digest = source.entry.digest ?? digest
-                return source.entry.digest
+                source.entry.fingerprint = source.entry.fingerprint ?? fingerprint
+                return source.entry.fingerprint
             }
-            guard known == digest else { throw changed }
+            guard known == fingerprint else { throw changed }
         }
     }
 }

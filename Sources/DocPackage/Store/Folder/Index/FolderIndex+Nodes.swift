@@ -21,7 +21,9 @@ extension FolderIndex {
     private func target(of entry: IndexEntry) throws -> [UInt8] {
         try reach(entry) { folder, name in
             let target = try unless(\.isUnsupported) { try folder.readSymlink(name) }
-            guard let status = try folder.status(of: name), accepts(status, for: entry) else { return nil }
+            guard let status = try folder.status(of: name), accepts(status, name, in: folder, for: entry) else {
+                return nil
+            }
             return target
         }
     }
@@ -58,7 +60,7 @@ private final class DiskAttributes: AttributeSource {
         case .attached(let index, let entry):
             guard index.isPackage, entry.kind == .file || entry.kind == .folder else { return [:] }
             return try index.reach(entry) { folder, name in
-                try unless(\.isDenied) { try folder.openFile(name).extendedAttributes() } ?? [:]
+                try folder.extendedAttributes(of: name)
             }
         }
     }
@@ -72,11 +74,5 @@ private final class DiskAttributes: AttributeSource {
             fixed = FixedAttributes((try? attributes()) ?? Attributes())
         }
         state.withLock { $0 = .detached(fixed) }
-    }
-}
-
-extension Attributes {
-    init(_ status: FileStatus) {
-        self.init(permissions: status.permissions, modified: status.modified, owner: status.owner)
     }
 }

@@ -2,10 +2,7 @@ import Synchronization
 
 /// A stretch of time whose ctimes are accounted for: all up to an opening, or all up to the end of the owner's save.
 final class TrustWindow: Sendable {
-    private let end: Mutex<Timestamp>
-
-    /// A window that covers everything until it is closed.
-    init() { end = Mutex(.distantFuture) }
+    private let end: Mutex<Timestamp> = Mutex(.distantFuture)
 
     func covers(_ time: Timestamp) -> Bool { end.withLock { time <= $0 } }
 
@@ -23,7 +20,7 @@ final class TrustWindow: Sendable {
 
 /// What is known of one item on disk: where it is now, and which version of it was opened.
 ///
-/// The lock of its `FolderIndex` guards every property.
+/// The lock of its `FolderIndex` guards every property but `kind`.
 final class IndexEntry: @unchecked Sendable {
     enum Place {
         case top
@@ -40,45 +37,49 @@ final class IndexEntry: @unchecked Sendable {
     }
 
     let kind: FileStatus.Kind
-    var place: Place
+    var place: Place = .gone
     /// The path that the item had when it left the package, for errors.
     var formerPath: PackagePath?
     /// The inode that the listing gave, which pins the item before its first `stat`.
     let listedInode: UInt64?
     private(set) var status: FileStatus?
     private(set) var seenAt: Timestamp = Timestamp(seconds: 0)
-    /// Before the first `stat`, the ctimes that predate the opening. After `excuse`, those that the owner caused.
+    /// Before the first `stat`, the ctimes that predate the opening. Later, those that the owner caused.
     private(set) var window: TrustWindow
-    private(set) var isExcused: Bool = false
+    private(set) var wasChangedByOwner: Bool = false
     /// The stamp of the clone that stands in for the file.
     var cloneStamp: FileStamp?
-    /// A hash of the bytes, once they have all been read or written.
-    var digest: Int?
+    /// Known once the bytes have all been read or written.
+    var fingerprint: Fingerprint?
+    /// A hash of the extended attributes that the item had with `status`.
+    var attributeHash: Int?
     /// A folder's entries, once it has been listed.
     var children: [FileName: IndexEntry]?
 
-    init(kind: FileStatus.Kind, place: Place = .gone, listedInode: UInt64? = nil, window: TrustWindow) {
+    init(kind: FileStatus.Kind, listedInode: UInt64? = nil, window: TrustWindow) {
         self.kind = kind
-        self.place = place
         self.listedInode = listedInode
         self.window = window
     }
 
     /// Takes `status` as that of the version that was opened.
-    func pin(_ status: FileStatus) {
+    func pin(_ status: FileStatus, attributeHash: Int? = nil) {
         self.status = status
+        self.attributeHash = attributeHash
         seenAt = .now
     }
 
-    func excuse(during window: TrustWindow) {
+    func noteOwnChange(during window: TrustWindow) {
         self.window = window
-        isExcused = true
+        wasChangedByOwner = true
     }
 
     func adopt(_ child: IndexEntry, as name: FileName) {
         child.place = .child(Parent(entry: self), name)
         children?[name] = child
     }
+
+    func leave(_ path: PackagePath?, for place: Place) { (formerPath, self.place) = (path, place) }
 
     /// The path from the package's root, or nil for an item that is not in the package.
     var path: PackagePath? {
@@ -110,26 +111,5 @@ final class IndexEntry: @unchecked Sendable {
             next += 1
         }
         return found
-    }
-}
-
-/// A keyed hash of a stream of bytes. It never leaves the process.
-struct Digest {
-    private var hasher: Hasher = Hasher()
-
-    mutating func add(_ bytes: UnsafeRawBufferPointer) { hasher.combine(bytes: bytes) }
-
-    var value: Int { hasher.finalize() }
-
-    static func of(_ file: Descriptor, progress: PackageProgress = PackageProgress()) throws -> Int {
-        var (digest, offset) = (Digest(), Int64(0))
-        try withChunk { buffer in
-            while case let count = try file.read(into: buffer, at: offset), count > 0 {
-                digest.add(UnsafeRawBufferPointer(rebasing: buffer[..<count]))
-                offset += Int64(count)
-                try progress.checkCancellation()
-            }
-        }
-        return digest.value
     }
 }

@@ -22,7 +22,7 @@ final class KeepArea {
 
     /// A free name in the area. The caller puts the file there.
     func reserve(for package: SystemPath) throws -> KeptFile {
-        let area = try stage ?? inStateFolder(for: package) ?? Stage(in: package.parent)
+        let area = try stage ?? inStateFolder(for: package) ?? Stage(for: package, state: nil)
         stage = area
         count += 1
         return KeptFile(area: area, name: Stage.keptName(count))
@@ -30,18 +30,7 @@ final class KeepArea {
 
     private func inStateFolder(for package: SystemPath) -> Stage? {
         guard let path = stateFolder?.privateFolder(named: "keep", onMountOf: package) else { return nil }
-        _ = StageSweep(in: path).tidy(for: nil)
+        _ = StageSweep(package: path.appending([package.name]), state: nil).tidy()
         return try? Stage(in: path)
-    }
-}
-
-extension SystemPath {
-    /// A folder in this one, which is made where it is missing. Nil unless a rename leads there from `package`.
-    func privateFolder(named name: FileName, onMountOf package: SystemPath) -> SystemPath? {
-        guard case let path = appending([name]), !package.contains(path),
-            let status = try? path.makePrivateFolder().status(), let home = try? package.openFolder().status(),
-            home.sharesMount(with: status)
-        else { return nil }
-        return path
     }
 }

@@ -19,7 +19,7 @@ extension PackageNode {
             let window = TrustWindow()
             defer { window.close(at: .now) }
             let index = try FolderIndex(
-                folder: path.parent.openForSearch(), path: path.parent, window: window, isPackage: false)
+                folder: path.parent.openForSearch(), path: path.parent, for: nil, opening: window)
             let entry = IndexEntry(kind: status.kind, window: window)
             entry.pin(status)
             index.top.children = [:]

@@ -1,10 +1,12 @@
-extension FolderForm {
-    func refresh(_ folders: Set<PackagePath>?, lock: PackageLock, progress: PackageProgress) throws -> [NodeChange] {
-        try follow(lock)
-        var scan = Rescan(index: index, root: lock.item, tree: tree, progress: progress)
-        defer { scan.window.closeNow() }
-        try attempt("read the package", path) { try scan.run(folders) }
-        // Nothing above has changed the index, so a failure leaves the form as it was.
+extension FolderIndex {
+    /// Adopts what other programs changed, everywhere or directly in `folders`, into the index and into `tree`.
+    /// A failure leaves both as they were.
+    func refresh(_ tree: inout PackageTree, in folders: Set<PackagePath>?, root: Descriptor, progress: PackageProgress)
+        throws -> [NodeChange]
+    {
+        var scan = Rescan(index: self, root: root, tree: tree, progress: progress)
+        defer { if !scan.changes.isEmpty { scan.window.closeNow() } }
+        try scan.run(folders)
         var refreshed = tree
         for change in scan.changes { try refreshed.set(change.new, atExactly: change.path) }
         scan.updateIndex()
@@ -50,7 +52,7 @@ private struct Rescan {
     }
 
     private mutating func compare(_ path: PackagePath, isDeep: Bool) throws {
-        guard let entry = index.locked({ index.entry(at: path) }), entry.kind == .folder else { return }
+        guard let entry = index.entry(at: path), entry.kind == .folder else { return }
         let folder = try root.openFolder(at: path.components)
         let status = try folder.status()
         guard let children = try index.locked({ try index.load(entry, from: folder) }) else {
@@ -60,7 +62,8 @@ private struct Rescan {
         let wasReplaced = index.locked { entry.status?.isSameItem(as: status) != true }
         renewed.append((entry, status))
         for name in Set(try folder.list().map(\.name)).union(children.keys) {
-            let (child, found) = (path.appending(name), try folder.status(of: name))
+            guard case let child = path.appending(name), !index.external.contains(child) else { continue }
+            let found = try folder.status(of: name)
             guard let old = children[name], let found, found.kind == old.kind else {
                 if children[name] != nil || found != nil { try replace(child, with: found) }
                 continue
@@ -69,17 +72,19 @@ private struct Rescan {
                 if isDeep || index.locked({ old.status?.isSameItem(as: found) != true }) {
                     pending.append((child, true))
                 }
-            } else if try !isUnchanged(old, found: found, wasRelinked: wasReplaced) {
+            } else if try !isUnchanged(old, found, name, in: folder, wasRelinked: wasReplaced) {
                 try replace(child, with: found)
             }
         }
     }
 
-    private mutating func isUnchanged(_ entry: IndexEntry, found: FileStatus, wasRelinked: Bool) throws -> Bool {
-        let (isAccepted, known, digest) = index.locked {
-            (index.accepts(found, for: entry), entry.status, entry.digest)
+    private mutating func isUnchanged(
+        _ entry: IndexEntry, _ found: FileStatus, _ name: FileName, in folder: Descriptor, wasRelinked: Bool
+    ) throws -> Bool {
+        let (isAccepted, known, fingerprint) = index.locked {
+            (index.accepts(found, name, in: folder, for: entry), entry.status, entry.fingerprint)
         }
-        if digest != nil, !isAccepted || !index.traits.hasStableInodes {
+        if fingerprint != nil, !isAccepted || !index.traits.hasStableInodes {
             do {
                 _ = try index.openFile(entry, distrustingYouth: true, progress: progress)
                 return true
@@ -88,9 +93,9 @@ private struct Rescan {
             }
         }
         if isAccepted { return true }
-        // Another program's save links every file into a new folder, and deleting its spare takes a link away again.
-        // Both move the ctime and nothing else. A count from before the owner's own links tells nothing.
-        let isCountCurrent = index.locked { !entry.isExcused || !entry.window.covers(entry.seenAt) }
+        // Another program's swap links every file into a new folder, which moves the ctime and nothing else. Our own
+        // hard links raise the link count, so an older count cannot be compared with this one.
+        let isCountCurrent = index.locked { !entry.wasChangedByOwner || !entry.window.covers(entry.seenAt) }
         guard wasRelinked || (isCountCurrent && found.links != known?.links),
             known?.stamp.matches(found.stamp, on: index.traits) == true
         else { return false }
@@ -101,10 +106,12 @@ private struct Rescan {
     private mutating func replace(_ path: PackagePath, with found: FileStatus?) throws {
         let entry = found.map { IndexEntry(kind: $0.kind, window: window) }
         if let entry, let found, let name = path.name {
-            entry.pin(found)
+            entry.pin(
+                found,
+                attributeHash: try? root.openFolder(at: path.parent.components).extendedAttributes(of: name).hashValue)
             // The entry can find its item from here, though its folder does not list it yet.
-            index.locked { entry.place = .child(IndexEntry.Parent(entry: index.entry(at: path.parent)), name) }
-            if found.kind == .folder { try index.forEachUnchanged(below: entry, progress: progress) }
+            index.locked { entry.place = .child(IndexEntry.Parent(entry: index.find(path.parent)), name) }
+            if found.kind == .folder { try index.survey([entry], progress: progress) }
         }
         replacements.append((path, entry))
         changes.append(NodeChange(path: path, old: try tree.node(atExactly: path), new: entry.map(index.node)))
@@ -112,12 +119,11 @@ private struct Rescan {
 
     func updateIndex() {
         index.locked {
-            for (entry, status) in renewed { entry.pin(status) }
+            for (entry, status) in renewed { entry.pin(status, attributeHash: entry.attributeHash) }
             for (path, entry) in replacements {
-                guard let name = path.name, let parent = index.entry(at: path.parent) else { continue }
+                guard let name = path.name, let parent = index.find(path.parent) else { continue }
                 for (path, old) in parent.children?[name]?.subtree(at: path) ?? [] {
-                    old.formerPath = path
-                    old.place = .gone
+                    old.leave(path, for: .gone)
                 }
                 parent.children?[name] = entry
             }

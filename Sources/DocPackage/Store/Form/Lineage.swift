@@ -26,7 +26,7 @@ struct Lineage {
     private let path: SystemPath?
 
     /// The folder's name carries the version of the format.
-    init(_ options: PackageStore.Options) { path = options.statePath?.appending(["bookmarks-1"]) }
+    init(in state: SystemPath?) { path = state?.appending(["bookmarks-1"]) }
 
     /// The token of the package whose root is `identity`, made if it has none. Nil without a state folder.
     func enrol(_ identity: ItemIdentity) throws -> String? {

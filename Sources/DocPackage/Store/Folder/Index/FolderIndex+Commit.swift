@@ -1,0 +1,171 @@
+/// An item that a save removes, replaces or moves.
+struct LeavingItem {
+    let path: PackagePath
+    let node: PackageNode
+    let entry: IndexEntry
+}
+
+/// An item that was staged for a node.
+struct StagedItem {
+    enum Source {
+        case written(FileStatus, Fingerprint?, attributeHash: Int?)
+        /// It is another name of a file that the index knows.
+        case linked(IndexEntry)
+    }
+
+    let path: PackagePath
+    let node: PackageNode
+    let source: Source
+}
+
+/// What a commit changes in the index.
+struct IndexUpdate {
+    /// Each folder before the items in it.
+    var dropped: [LeavingItem] = []
+    var staged: [StagedItem] = []
+    var moved: [(item: LeavingItem, to: PackagePath)] = []
+    /// The folders that a swap has made again.
+    var renewed: [(path: PackagePath, status: FileStatus)] = []
+}
+
+/// How the index, and the contents that read through it, take part in a commit.
+extension FolderIndex {
+    /// Whether an item that is about to leave is the version that was opened, and a folder holds nothing new.
+    func isUnchanged(_ item: LeavingItem, listingFolders: Bool, progress: PackageProgress) throws -> Bool {
+        let entry = item.entry
+        do {
+            if locked({ entry.fingerprint != nil }) {
+                _ = try openFile(entry, distrustingYouth: true, progress: progress)
+                return true
+            }
+            let target = try item.node.symlinkTarget()
+            return try reach(entry) { folder, name in
+                guard let found = try folder.status(of: name), found.kind == entry.kind else { return false }
+                if found.kind == .folder {
+                    guard listingFolders else { return true }
+                    let names = Set(try folder.openFolder(name).listInAnyOrder().map(\.name))
+                    return names.symmetricDifference((entry.children ?? [:]).keys).allSatisfy {
+                        item.path.appending($0).isClutter
+                    }
+                }
+                if accepts(found, name, in: folder, for: entry) { return true }
+                guard let target, try folder.readSymlink(name) == target else { return false }
+                entry.pin(found)
+                return true
+            }
+        } catch PackageError.Code.changedOnDisk {
+            return false
+        }
+    }
+
+    func recorded(_ entry: IndexEntry) throws -> RecordedItem {
+        RecordedItem(.dropped, try status(of: entry), fingerprint: locked { entry.fingerprint })
+    }
+
+    /// Gives an unchanged item another name. Returns false where that is refused, and unless `mayHaveOtherNames`,
+    /// where it has one already, through which it could still be written.
+    func link(_ entry: IndexEntry, to folder: Descriptor, as newName: FileName, mayHaveOtherNames: Bool) throws -> Bool
+    {
+        try locked {
+            let (source, name) = try locate(entry)
+            guard let found = try source.status(of: name), mayHaveOtherNames || found.links == 1,
+                accepts(found, name, in: source, for: entry)
+            else { return false }
+            expectOwnCtimeChange(of: entry)
+            return try unless(\.isRefusal) { try source.link(name, to: folder, as: newName) } != nil
+        }
+    }
+
+    /// Readies the index for a swap that links `files` of the live `folder` at `path` into a new one.
+    func expectLinks(to files: [(name: FileName, status: FileStatus)], in folder: Descriptor, at path: PackagePath)
+        throws
+    {
+        try locked {
+            // The old folder is about to go, so this is the last chance to learn which version of its items was opened.
+            let entry = find(path)
+            let children = use == .lasting ? try entry.flatMap { try load($0, from: folder) } : entry?.children
+            for (name, status) in files {
+                expectOwnCtimeChange(ofOtherNamesOf: status)
+                if let entry = children?[name], accepts(status, name, in: folder, for: entry) {
+                    expectOwnCtimeChange(of: entry)
+                }
+            }
+        }
+    }
+
+    /// Runs the renames of a commit, and makes the index say where everything is afterwards.
+    func apply(_ update: IndexUpdate, lock: PackageLock? = nil, renaming: () throws -> RetiredItems?) throws {
+        let written: [(FileContent, IndexEntry)] = try locked {
+            for item in update.dropped + update.moved.map(\.item) { expectOwnCtimeChange(of: item.entry) }
+            let retired = try renaming()
+            if let lock { setRoot(lock.item, at: lock.path) }
+            guard use == .lasting else { return [] }
+            for (path, status) in update.renewed where find(path)?.children != nil { find(path)?.pin(status) }
+            for item in (update.dropped + update.moved.map(\.item)).reversed() {
+                if let name = item.path.name { find(item.path.parent)?.children?[name] = nil }
+                item.entry.leave(item.path, for: .gone)
+                if item.entry.kind == .file, let retired, let names = retired.names(of: item.path) {
+                    item.entry.place = .retired(retired.stage, names)
+                }
+            }
+            let written = update.staged.compactMap(enter)
+            for (item, path) in update.moved {
+                if let name = path.name { find(path.parent)?.adopt(item.entry, as: name) }
+            }
+            return written
+        }
+        // Contents that were streamed from elsewhere are read from the files that now hold them.
+        for (content, entry) in written where content.inMemory == nil {
+            let file = DiskFile(index: self, entry: entry)
+            content.rebind { [file] + $0.filter { $0 is ZipMember || ($0 as? DiskFile)?.isLive == true } }
+        }
+        // A file that has a live copy in the package need not be kept.
+        for content in update.dropped.compactMap(\.node.content) where use == .lasting {
+            content.rebind { sources in
+                let own = sources.compactMap { $0 as? DiskFile }.filter { $0.index === self }
+                guard own.contains(where: \.isLive) else { return sources }
+                return sources.filter { source in !own.contains { $0 === source && !$0.isLive } }
+            }
+        }
+    }
+
+    /// Returns the content that was written, where the item is a new file.
+    private func enter(_ item: StagedItem) -> (FileContent, IndexEntry)? {
+        let adopt = { [self] (entry: IndexEntry) in item.path.name.map { find(item.path.parent)?.adopt(entry, as: $0) }
+        }
+        switch item.source {
+        case .linked(let entry):
+            _ = adopt(entry)
+            return nil
+        case .written(let status, let fingerprint, let attributeHash):
+            let entry = item.path.isRoot ? top : IndexEntry(kind: status.kind, window: ownWindow)
+            entry.pin(status, attributeHash: attributeHash)
+            entry.fingerprint = fingerprint
+            entry.children = status.kind == .folder ? [:] : nil
+            expectOwnCtimeChange(of: entry)
+            _ = adopt(entry)
+            return item.node.content.map { ($0, entry) }
+        }
+    }
+
+    /// Moves a file from the stage that it was retired into to the keep area.
+    func rescue(_ entry: IndexEntry, to keep: KeepArea, of package: SystemPath) throws {
+        guard case .retired(let stage, let names) = locked({ entry.place }), let name = names.last else { return }
+        let kept = try keep.reserve(for: package)
+        try locked {
+            let folder = try unless(\.isGone) {
+                try names.dropLast().reduce(stage.folder) { try $0.openForEmptying($1) }
+            }
+            // What another program has written there since is for `Retirement` to look after.
+            guard let folder, let status = try folder.status(of: name), accepts(status, name, in: folder, for: entry),
+                try RecordedItem(.dropped, status, fingerprint: entry.fingerprint).isUnchanged(
+                    name, status, in: folder, on: traits)
+            else {
+                entry.place = .gone
+                return
+            }
+            try folder.rename(name, to: kept.area.folder, replacing: kept.name)
+            entry.place = .kept(kept)
+        }
+    }
+}

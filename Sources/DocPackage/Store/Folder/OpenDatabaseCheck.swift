@@ -1,0 +1,56 @@
+/// Refuses a save that would replace, remove or move a SQLite database which a program has open, or part it from its
+/// sidecar files.
+struct OpenDatabaseCheck {
+    let lock: PackageLock
+    let changes: [NodeChange]
+
+    /// Throws `conflict`.
+    func run(_ update: IndexUpdate) throws {
+        let tops = Set(changes.filter { !$0.isOfFolderItself }.map(\.path))
+        let isTouched = { (path: PackagePath) in (path.ancestors + [path]).contains(where: tops.contains) }
+        var files = Array(tops) + update.dropped.filter { $0.entry.kind == .file }.map(\.path)
+        for (item, _) in update.moved where item.entry.kind == .folder { files += try suspects(below: item.path) }
+        let candidates = files.flatMap { path in
+            [path] + [path.name?.databaseOfSidecar.map(path.parent.appending)].compactMap { $0 }
+        }
+        for (parent, paths) in Dictionary(grouping: Set(candidates), by: \.parent) {
+            guard let folder = try unless(\.isOutOfReach, { try lock.item.openFolder(at: parent.components) }) else {
+                continue
+            }
+            for name in paths.compactMap(\.name) {
+                guard let status = try folder.status(of: name), try folder.isDatabaseInUse(name, status: status) else {
+                    continue
+                }
+                // Nobody has a database open that has no lock, so it may go if its sidecars go with it.
+                let sidecars = try Sidecar.allCases.filter { try folder.status(of: $0, beside: name) != nil }.map(
+                    name.appending)
+                let isWhole = ([name] + sidecars).map(parent.appending).allSatisfy(isTouched)
+                guard try !isWhole || folder.uses(of: ([name] + sidecars).map { ($0, 0) }).contains(where: \.isLocked)
+                else { continue }
+                throw PackageError(
+                    .conflict, at: lock.path.appending(parent.appending(name)).location,
+                    reason: "this database is in use, and saving would take it from the program that has it open",
+                    suggestion:
+                        "Close that program, or leave the database and its -journal, -wal and -shm files as they are")
+            }
+        }
+    }
+
+    /// The files of a folder that moves. In a large one, only those that have the names of sidecars.
+    private func suspects(below top: PackagePath) throws -> [PackagePath] {
+        var (found, pending) = ([PackagePath](), [top])
+        while let path = pending.popLast() {
+            try path.checkDepth()
+            for item in try unless(\.isOutOfReach, { try lock.item.openFolder(at: path.components).listInAnyOrder() })
+                ?? []
+            {
+                if item.kind == .folder {
+                    pending.append(path.appending(item.name))
+                } else if found.count < CommitChoice.mostLinks || item.name.databaseOfSidecar != nil {
+                    found.append(path.appending(item.name))
+                }
+            }
+        }
+        return found
+    }
+}

@@ -1,0 +1,107 @@
+/// Builds nodes in a stage, with all that is below them.
+///
+/// Folders wait in a queue and are opened by their names, so that few descriptors are open at any depth.
+final class TreeStager {
+    let writer: ItemWriter
+    let stage: Stage
+    /// Set for a save of a package that is there.
+    private let live: LiveItems?
+    /// Set where files can be written in any order.
+    private var parallel: ParallelFileWriter?
+    /// Folders that still lack their time and their last permissions, each before those in it.
+    private var unfinished: [(path: PackagePath, names: [FileName], permissions: UInt16?, modified: Timestamp?)] = []
+    private(set) var staged: [StagedItem] = []
+    /// The permissions that folders at the top of a slot are to get once they are in the package. One that its owner
+    /// cannot write could not be renamed there.
+    private(set) var latePermissions: [PackagePath: (staged: UInt16, wanted: UInt16)] = [:]
+
+    /// Holds `nodes`, which are all that will be staged, against the limits, and tells the progress of them.
+    init(for nodes: [(path: PackagePath, node: PackageNode)], writer: ItemWriter, stage: Stage, live: LiveItems? = nil)
+        throws
+    {
+        self.writer = writer
+        self.stage = stage
+        self.live = live
+        var (unpacked, files) = (UnpackedSize(), 0)
+        for (path, node) in nodes {
+            try node.walk(at: path) { path, item in
+                guard live?.arrivesByRename(path) != true else { return false }
+                try unpacked.add(item.content)
+                if let content = item.content { writer.progress.expect(try content.size()) }
+                files += item.kind == .file ? 1 : 0
+                return true
+            }
+        }
+        parallel = live == nil && !writer.isIndexed && files >= ParallelFileWriter.fewest ? ParallelFileWriter() : nil
+    }
+
+    /// Builds `node`, which is for `path` in the package, at the end of `names` in the stage.
+    func build(_ node: PackageNode, for path: PackagePath, at names: [FileName]) throws {
+        var pending = [(node: node, path: path, names: names)]
+        while let (node, path, names) = pending.popLast() {
+            try path.checkDepth()
+            try writer.making(path) {
+                guard let listing = try node.listing() else {
+                    return try place(
+                        node, for: path, as: names[names.count - 1], in: stage.folder.openFolder(at: names.dropLast()))
+                }
+                let folder = try makeFolder(for: path, at: names, like: writer.desired(of: node))
+                if writer.isIndexed {
+                    note(.written(try folder.status(), nil, attributeHash: nil), for: node, at: path)
+                }
+                for (name, child) in listing.items {
+                    let inner = path.appending(name)
+                    if live?.arrivesByRename(inner) == true { continue }
+                    if child.kind == .folder {
+                        pending.append((child, inner, names + [name]))
+                    } else if try parallel?.take(child, named: name, in: path, at: names) != true {
+                        try writer.making(inner) { try place(child, for: inner, as: name, in: folder) }
+                    }
+                }
+            }
+        }
+    }
+
+    @discardableResult
+    func makeFolder(for path: PackagePath, at names: [FileName], like desired: ItemWriter.Desired) throws -> Descriptor
+    {
+        let parent = try stage.folder.openFolder(at: names.dropLast())
+        var (folder, last) = try writer.makeFolder(for: path, as: names[names.count - 1], in: parent, like: desired)
+        if names.count == 1, let wanted = last, wanted & 0o700 != 0o700 {
+            last = wanted | 0o700
+            // A package is made to be edited.
+            if !path.isRoot { latePermissions[path] = (wanted | 0o700, wanted) }
+        }
+        unfinished.append((path, names, last, desired.attributes.modified))
+        return folder
+    }
+
+    /// Completes all that was built, and hands it over to be synced.
+    func finish() throws {
+        try parallel?.write(with: writer, in: stage)
+        for (path, names, permissions, modified) in unfinished.reversed() {
+            try writer.making(path) {
+                let folder = try stage.folder.openFolder(at: names)
+                if let modified { try unless(\.isRefusal) { try folder.setModified(modified) } }
+                if let permissions { try unless(\.isRefusal) { try folder.setPermissions(permissions) } }
+                try writer.syncs.add(folder)
+            }
+        }
+    }
+
+    private func place(_ node: PackageNode, for path: PackagePath, as name: FileName, in folder: Descriptor) throws {
+        if let entry = try live?.link(node, as: name, in: folder) {
+            note(.linked(entry), for: node, at: path)
+            return try writer.progress.advance(try node.content?.size() ?? 0)
+        }
+        var desired = try writer.desired(of: node)
+        try live?.inheritAttributes(for: node, at: path, into: &desired)
+        if let source = try writer.write(node, for: path, as: name, in: folder, like: desired) {
+            note(source, for: node, at: path)
+        }
+    }
+
+    private func note(_ source: StagedItem.Source, for node: PackageNode, at path: PackagePath) {
+        staged.append(StagedItem(path: path, node: node, source: source))
+    }
+}

@@ -1,0 +1,87 @@
+/// One change that a commit makes to the live package. None destroys anything: what leaves ends up in the stage.
+enum CommitStep: Sendable {
+    case replace(Replacement)
+    /// Renames an item to a free place. No other step of the commit fills the place that it leaves.
+    case move(RecordedItem, from: PackagePath, to: PackagePath)
+    case setPermissions(ofFolder: PackagePath, from: UInt16, to: UInt16)
+
+    var replacement: Replacement? {
+        if case .replace(let replacement) = self { replacement } else { nil }
+    }
+
+    /// The items that the step renames or changes.
+    var paths: [PackagePath] {
+        switch self {
+        case .replace(let replacement): [replacement.path]
+        case .move(_, let from, let to): [from, to]
+        case .setPermissions(let path, _, _): [path]
+        }
+    }
+}
+
+/// Puts a staged item in place of an old one. An addition has no old item, and a removal no staged one.
+struct Replacement: Sendable {
+    /// The root stands for the package itself.
+    let path: PackagePath
+    let slot: Slot
+    var staged: RecordedTree?
+    var old: RecordedTree?
+}
+
+extension Replacement {
+    /// The step for whatever has been built in `slot`.
+    init(at path: PackagePath, by slot: Slot, replacing old: RecordedTree?) throws {
+        let staged = try slot.folder.status(of: slot.new).map { RecordedTree(top: RecordedItem(.staged, $0)) }
+        self.init(path: path, slot: slot, staged: staged, old: old)
+    }
+}
+
+/// The names in a stage that belong to one replacement.
+struct Slot: Sendable {
+    /// The stage.
+    let folder: Descriptor
+    let number: Int
+
+    /// The staged item, which an exchange turns into the old one.
+    var new: FileName { name("new") }
+    /// The old item, where it was renamed aside and not exchanged.
+    var old: FileName { name("old") }
+    /// An empty file, which says that a folder is being moved to `old` item by item.
+    var piecemeal: FileName { name("piecemeal") }
+
+    private func name(_ stem: String) -> FileName { number == 0 ? "\(stem)" : "\(stem)-\(number)" }
+
+    func has(_ name: FileName) throws -> Bool { try folder.status(of: name) != nil }
+
+    /// Whether `name` is the `new` of some slot.
+    static func isNew(_ name: FileName) -> Bool {
+        name == "new" || (name.bytes.starts(with: "new-".utf8) && UInt32(name.description.dropFirst(4)) != nil)
+    }
+}
+
+/// Where a package is, or was.
+struct PackageSite: Sendable {
+    let path: SystemPath
+    /// Open only to reach what is in it.
+    let parent: Descriptor
+
+    init(_ path: SystemPath) throws {
+        self.path = path
+        parent = try path.parent.openForSearch()
+    }
+
+    func rootStatus() throws -> FileStatus? { try parent.status(of: path.name) }
+
+    func folder(at path: PackagePath) throws -> Descriptor { try parent.openFolder(at: names(of: path)) }
+
+    /// The names that lead from the package's parent to an item.
+    func names(of path: PackagePath) -> [FileName] { [self.path.name] + path.components }
+
+    /// The folder that holds an item, the item's name there and its status. Nil where the folder is gone.
+    func place(of path: PackagePath) throws -> (folder: Descriptor, name: FileName, status: FileStatus?)? {
+        let name = path.name ?? self.path.name
+        return try unless(\.isOutOfReach) { try path.isRoot ? parent : folder(at: path.parent) }.map {
+            ($0, name, try $0.status(of: name))
+        }
+    }
+}

@@ -1,0 +1,32 @@
+extension PackageError {
+    static func conflict(_ place: some ErrorPlace, more: Int = 0) -> PackageError {
+        PackageError(
+            .conflict, at: place.location,
+            reason:
+                "another program changed this\(more > 0 ? " and \(more) more" : ""), and saving would overwrite that",
+            suggestion: "Look at the new version and make the change again, or save under another name")
+    }
+
+    static func taken(_ path: SystemPath) -> PackageError {
+        PackageError(
+            .alreadyExists, at: path.location, reason: "this exists already",
+            suggestion: "Choose another name, or ask to replace it")
+    }
+
+    static func nameCollision(_ path: SystemPath) -> PackageError {
+        PackageError(
+            .nameCollision, at: path.location,
+            reason: "this file system cannot tell the name from another in the same folder",
+            suggestion: "Rename one of them, or save to another disk")
+    }
+
+    /// This error, with word of any recovery folder that was made on the way to it.
+    func mentioning(_ notices: [PackageNotice]) -> PackageError {
+        notices.filter { $0.kind == .recovered }.reduce(self) { $0.advising("\($1.path): \($1.message)") }
+    }
+
+    func advising(_ advice: String) -> PackageError {
+        let suggestion = recoverySuggestion.map { "\($0). \(advice)" } ?? advice
+        return PackageError(code, at: location, reason: reason, suggestion: suggestion, underlying: underlying)
+    }
+}

@@ -1,0 +1,200 @@
+/// Carries out the steps of a commit, and takes them back.
+final class Renamer {
+    /// What to do where one rename cannot replace an item.
+    enum Fallback {
+        /// Rename the old item aside first. The closure runs before that, since a crash would leave a gap.
+        case twoRenames(beforehand: () throws -> Void)
+        /// Rename a file over the old one.
+        case overwrite
+    }
+
+    /// A folder cannot be renamed, as in the lower layer of overlayfs.
+    struct FolderIsFixed: Error {}
+
+    /// More folders than this are opened as they are needed.
+    private static let mostOpenFolders: Int = 64
+
+    private let site: PackageSite
+    /// By their names from the package's parent.
+    private var open: [[FileName]: Descriptor] = [:]
+    private var arrivingFolders: [[FileName]: Slot] = [:]
+    /// The slots whose old items were exchanged, as opposed to renamed aside.
+    private var exchanged: Set<Int> = []
+
+    init(at site: PackageSite) { self.site = site }
+
+    private func folder(_ names: [FileName]) throws -> Descriptor {
+        let folder = try open[names] ?? stagedFolder(names) ?? site.parent.openFolder(at: names.isEmpty ? ["."] : names)
+        if open.count < Self.mostOpenFolders { open[names] = folder }
+        return folder
+    }
+
+    /// A folder that a step has yet to bring is in the stage. Once open, it stays so through its rename.
+    private func stagedFolder(_ names: [FileName]) throws -> Descriptor? {
+        for count in names.indices {
+            guard let slot = arrivingFolders[Array(names[...count])] else { continue }
+            return try unless(\.isGone) { try slot.folder.openFolder(at: [slot.new] + names[(count + 1)...]) }
+        }
+        return nil
+    }
+
+    private func place(of path: PackagePath) throws -> (folder: Descriptor, name: FileName) {
+        (try folder(site.names(of: path).dropLast()), path.name ?? site.path.name)
+    }
+
+    /// Opens the folders that the steps work in, so that nothing but renames lies between the renames.
+    func prepare(_ steps: some Sequence<CommitStep>) throws {
+        for step in steps {
+            if case .setPermissions = step { continue }
+            for path in step.paths where open.count < Self.mostOpenFolders {
+                try unless(\.isGone) { try place(of: path) }
+            }
+            if let step = step.replacement, step.staged?.top.stamp.kind == .folder, step.old?.top.stamp.kind != .folder
+            {
+                arrivingFolders[site.names(of: step.path)] = step.slot
+            }
+        }
+    }
+
+    /// Syncs the stage, and the folders that `steps` change.
+    func sync(_ steps: some Sequence<CommitStep>, with stage: Stage?) throws {
+        var changed: Set<[FileName]> = []
+        for step in steps {
+            let isOfFolderItself = if case .setPermissions = step { true } else { false }
+            changed.formUnion(step.paths.map { site.names(of: $0).dropLast(isOfFolderItself ? 0 : 1) })
+        }
+        guard let anchor = stage?.folder ?? open.values.first else { return }
+        let batch = try SyncBatch(on: anchor)
+        for names in changed { try unless(\.isOutOfReach) { try batch.add(folder(names)) } }
+        if let stage { try batch.add(stage.folder) }
+        try batch.flush()
+    }
+
+    // MARK: Forwards
+
+    func perform(_ step: CommitStep, fallback: Fallback) throws {
+        switch step {
+        case .replace(let replacement):
+            try replace(replacement, fallback: fallback)
+        case .move(_, let from, let to):
+            let (source, target) = (try place(of: from), try place(of: to))
+            let rename = { try source.folder.rename(source.name, to: target.folder, as: target.name) }
+            guard try unless({ $0 == .crossesMount }, rename) != nil else { throw FolderIsFixed() }
+        case .setPermissions(let path, _, let new):
+            try unless(\.isUnsupported) { try folder(site.names(of: path)).setPermissions(new) }
+        }
+    }
+
+    private func replace(_ step: Replacement, fallback: Fallback) throws {
+        let ((folder, name), slot) = (try place(of: step.path), step.slot)
+        let renameAside = {
+            try unless({ $0 == .crossesMount }) { try folder.rename(name, to: slot.folder, as: slot.old) } != nil
+        }
+        if step.old != nil {
+            if step.staged == nil, try renameAside() { return }
+            if step.staged != nil, try slot.folder.exchange(slot.new, with: name, in: folder) {
+                exchanged.insert(slot.number)
+                return
+            }
+            guard case .twoRenames(let beforehand) = fallback else {
+                return try slot.folder.rename(slot.new, to: folder, replacing: name)
+            }
+            try beforehand()
+            if try !renameAside() {
+                try slot.folder.createFile(slot.piecemeal, permissions: 0o600).sync()
+                try slot.folder.sync()
+                try Self.moveItemByItem(name, from: folder, to: slot.folder, as: slot.old)
+                try folder.sync()
+                try slot.folder.unlink(slot.piecemeal)
+            }
+        }
+        if step.staged != nil { try slot.folder.rename(slot.new, to: folder, as: name) }
+    }
+
+    /// The name in the stage of the item that a step has replaced.
+    func retiredName(of step: Replacement) -> FileName {
+        exchanged.contains(step.slot.number) ? step.slot.new : step.slot.old
+    }
+
+    // MARK: Backwards
+
+    /// Whether a step has been carried out to its end.
+    func isDone(_ step: CommitStep, by judge: SlotJudge) throws -> Bool {
+        switch step {
+        case .replace(let step) where step.staged == nil:
+            return try step.slot.has(step.slot.old) && !step.slot.has(step.slot.piecemeal)
+        case .replace(let step):
+            return try judge.occupant(of: step) != .staged
+        case .move(let item, let from, let to):
+            return try site.place(of: from)?.status == nil
+                || (judge.traits.hasStableInodes && site.place(of: to)?.status.map(item.isSameItem) == true)
+        case .setPermissions(let path, let old, _):
+            guard let found = try site.place(of: path)?.status else { return true }
+            return found.kind != .folder || found.permissions != old
+        }
+    }
+
+    /// Takes back as much of a step as was done, unless another program has written there since.
+    func undo(_ step: CommitStep, by judge: SlotJudge) throws {
+        try unless({ $0.isGone || $0.isOccupied }) {
+            switch step {
+            case .replace(let replacement):
+                try undo(replacement, by: judge)
+            case .move(_, let from, let to):
+                guard try isDone(step, by: judge) else { return }
+                let (source, target) = (try place(of: to), try place(of: from))
+                try source.folder.rename(source.name, to: target.folder, as: target.name)
+            case .setPermissions(let path, let old, let new):
+                guard let (parent, name, found) = try site.place(of: path), found?.kind == .folder,
+                    found?.permissions == new
+                else { return }
+                try parent.setPermissions(of: name, to: old)
+            }
+        }
+    }
+
+    private func undo(_ step: Replacement, by judge: SlotJudge) throws {
+        let ((folder, name), slot) = (try place(of: step.path), step.slot)
+        if let staged = step.staged, case let occupant = try judge.occupant(of: step), occupant != .staged {
+            guard try staged.accountsFor(name, in: folder, on: judge.traits) else { return }
+            if try occupant == nil || !slot.folder.exchange(slot.new, with: name, in: folder) {
+                if occupant != nil { try slot.folder.rename(slot.new, to: slot.folder, as: slot.old) }
+                try folder.rename(name, to: slot.folder, as: slot.new)
+            }
+        }
+        guard try slot.has(slot.old) else { return }
+        // Unless the item was taken apart, whatever is in its place now is somebody else's, and is left whole.
+        try slot.has(slot.piecemeal)
+            ? Self.moveItemByItem(slot.old, from: slot.folder, to: folder, as: name)
+            : slot.folder.rename(slot.old, to: folder, as: name)
+    }
+
+    /// Renames an item. A folder that cannot be renamed, or that is partly there already, goes item by item. So a call
+    /// that was cut short can be undone by the opposite one.
+    private static func moveItemByItem(
+        _ name: FileName, from source: Descriptor, to target: Descriptor, as newName: FileName
+    )
+        throws
+    {
+        do {
+            return try source.rename(name, to: target, as: newName)
+        } catch let error as SystemError where error == .crossesMount || error.isOccupied {
+            guard try source.status(of: name)?.kind == .folder,
+                try target.status(of: newName)?.kind ?? .folder == .folder
+            else { throw error }
+        }
+        let status = try source.openFolder(name).status()
+        let from = try source.openForEmptying(name)
+        let isNew = try unless(\.isOccupied) { try target.makeFolder(newName, permissions: 0o700) } != nil
+        let to = try target.openFolder(newName)
+        if isNew {
+            try AttributeWriter().apply(Attributes(status), extended: from.extendedAttributes(), to: to, at: .unknown)
+            try Descriptor.sync([target, to])
+        }
+        for item in try from.list() { try moveItemByItem(item.name, from: from, to: to, as: item.name) }
+        // A folder that was there has its mode already, unless that had to be lifted.
+        if isNew || status.permissions & 0o700 != 0o700 { try to.setPermissions(status.permissions) }
+        try Descriptor.sync([from, to])
+        try source.removeFolder(name)
+    }
+}

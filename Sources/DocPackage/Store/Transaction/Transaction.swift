@@ -1,0 +1,238 @@
+/// Carries out one commit: of a folder's save, of a zip's, of a new package or of an export.
+///
+/// The order that makes it whole or nothing, and durable:
+/// 1. **Build** the new items in a stage.
+/// 2. **Record** the steps. Where there are several, arm the stage, so that every opener finds it.
+/// 3. **Sync** the items, the record and the armed name.
+/// 4. **Check again** that nothing which the steps replace has changed.
+/// 5. **Rename**, back to back. An error here is rolled back.
+/// 6. **Sync** the folders on both sides of the renames, and disarm the stage.
+/// 7. **Retire** what was replaced. Nothing is deleted before this.
+///
+/// `commit` does 1 to 5, and `finish` the rest. In between, a store lets go of the old tree.
+final class Transaction {
+    /// What a commit may do where the file system cannot replace an item in one rename and keep the old one.
+    enum Fallback {
+        case twoRenames
+        /// For a whole file, whose readers must never miss it.
+        case overwrite
+        /// Throw `NoExchange`.
+        case none
+    }
+
+    struct NoExchange: Error {}
+
+    /// Larger staged files are known by their stamps alone, where those can be relied on.
+    private static let fingerprintedSize: Int64 = 1 << 20
+
+    let site: PackageSite
+    let attributes: AttributeWriter
+    private let state: SystemPath?
+    private let fallback: Fallback
+    private let progress: PackageProgress
+    private let renamer: Renamer
+    private var workspace: (stage: Stage, syncs: SyncBatch)?
+    private var slotCount: Int = 0
+    private var steps: [CommitStep] = []
+    private var record: StageRecord?
+    /// Whether a crash in the middle would have needed recovery.
+    private(set) var wasArmed: Bool = false
+
+    /// Only a folder's save gives a `state` folder, in which the stage can be found or made.
+    init(
+        for path: SystemPath, state: SystemPath? = nil, withoutExchange fallback: Fallback, keepsOwners: Bool = true,
+        progress: PackageProgress
+    ) throws {
+        site = try PackageSite(path)
+        self.state = state
+        self.fallback = fallback
+        self.progress = progress
+        attributes = AttributeWriter(keepsOwners: keepsOwners)
+        renamer = Renamer(at: site)
+    }
+
+    // MARK: For building
+
+    /// The stage, which is made on first use, and the batch to which each staged item is added once it is complete.
+    func staging() throws -> (stage: Stage, syncs: SyncBatch) {
+        if let workspace { return workspace }
+        let stage = try Stage(for: site.path, state: state)
+        let made = (stage, try SyncBatch(on: stage.folder))
+        workspace = made
+        return made
+    }
+
+    func makeSlot() throws -> Slot {
+        defer { slotCount += 1 }
+        return Slot(folder: try staging().stage.folder, number: slotCount)
+    }
+
+    // MARK: The order
+
+    /// Throws only where the package is as it was, or will be once it is next opened. `rename` must call its argument.
+    func commit(
+        build: () throws -> [CommitStep], checkAgain: () throws -> Void = {},
+        rename: (() throws -> Void) throws -> Void = { try $0() }
+    ) throws {
+        var started = 0
+        do {
+            steps = try build()
+            try writeRecord()
+            try syncStage()
+            try renamer.prepare(steps)
+            try checkAgain()
+            try progress.checkCancellation()
+            try rename {
+                do {
+                    for step in steps {
+                        started += 1
+                        try perform(step)
+                    }
+                } catch {
+                    throw rollBack(steps.prefix(started), after: error)
+                }
+            }
+        } catch {
+            if started == 0 { abandon() }
+            throw error
+        }
+    }
+
+    /// `keep` may take what it needs from the retired items. It throws only `unconfirmed`, and retires nothing then.
+    func finish(keep: () throws -> Void = {}) throws -> [PackageNotice] {
+        let stage = workspace?.stage
+        do {
+            try renamer.sync(steps, with: stage)
+        } catch let error as SystemError {
+            stage?.giveUp()
+            throw PackageError(
+                .unconfirmed, at: site.path.location,
+                reason: "it was changed, but the disk did not confirm that: \(error)",
+                suggestion: "Check the disk, and keep a copy elsewhere", underlying: error.posixError)
+        }
+        guard let stage, let record else { return attributes.notices }
+        return attributes.notices
+            + StageRecovery.noting(stage, at: site) { folder in
+                try disarm(stage)
+                try keep()
+                try StageRecovery(of: stage, record: record, at: site).clear(into: folder, isOwnCommit: true)
+            }
+    }
+
+    /// Where the items that the commit replaced are now.
+    var retired: RetiredItems? {
+        guard let stage = workspace?.stage else { return nil }
+        let retired = steps.compactMap(\.replacement).filter { $0.old != nil }
+        return RetiredItems(
+            stage: stage, tops: Dictionary(retired.map { ($0.path, renamer.retiredName(of: $0)) }) { first, _ in first }
+        )
+    }
+
+    // MARK: The parts
+
+    private func writeRecord() throws {
+        // One step that retires nothing leaves nothing to decide after a crash.
+        guard steps.count > 1 || steps.first?.replacement?.old != nil else { return }
+        let (stage, syncs) = try staging()
+        if steps.count > 1 {
+            guard fallback != .none else { throw NoExchange() }
+            let size = stage.traits.hasStableInodes ? Self.fingerprintedSize : .max
+            steps = try steps.map { step in
+                guard var replacement = step.replacement else { return step }
+                try replacement.staged?.scan(replacement.slot.new, in: stage.folder, fingerprintedSize: size)
+                return .replace(replacement)
+            }
+        }
+        let written = StageRecord(
+            package: site.path.name, root: try site.rootStatus().map { RecordedItem(.copied, $0) },
+            stageInode: try stage.folder.status().inode, steps: steps)
+        record = written
+        try syncs.add(written.write(to: stage))
+        if steps.count > 1 { try arm() }
+    }
+
+    private func arm() throws {
+        let (stage, syncs) = try staging()
+        wasArmed = true
+        try stage.arm(for: site.path.name)
+        for item in try [stage.parent] + (Signpost(for: site, state: state)?.point(to: stage) ?? []) {
+            try syncs.add(item)
+        }
+    }
+
+    private func syncStage() throws {
+        guard let (stage, syncs) = workspace else { return }
+        try syncs.add(stage.folder)
+        try syncs.flush()
+        try record?.enter(.synced, in: stage)
+    }
+
+    private func perform(_ step: CommitStep) throws {
+        let armNow = { [self] in
+            guard fallback != .none else { throw NoExchange() }
+            guard !wasArmed else { return }
+            try arm()
+            try staging().syncs.flush()
+        }
+        do {
+            try renamer.perform(step, fallback: fallback == .overwrite ? .overwrite : .twoRenames(beforehand: armNow))
+        } catch let error as SystemError {
+            throw explanation(of: error, in: step)
+        }
+    }
+
+    private func disarm(_ stage: Stage) throws {
+        guard wasArmed else { return }
+        try stage.disarm()
+        try? Signpost(for: site, state: state)?.remove()
+        // A staged item that has left its slot shows that its step is done. Any other step could look undone once the
+        // stage is emptied, so the armed name must not come back after a power cut.
+        if steps.contains(where: { $0.replacement?.staged == nil }) { try stage.parent.sync() }
+    }
+
+    /// Deletes a stage from which nothing went live. What cannot go now stays for the next save.
+    private func abandon() {
+        guard let stage = workspace?.stage, (try? stage.disarm()) != nil else { return }
+        if wasArmed { try? Signpost(for: site, state: state)?.remove() }
+        try? stage.discard()
+    }
+
+    /// Returns the error to throw.
+    private func rollBack(_ started: ArraySlice<CommitStep>, after error: any Error) -> any Error {
+        guard wasArmed, let stage = workspace?.stage, let record else {
+            abandon()
+            return error
+        }
+        // Until this succeeds other programs see a mix, so it gets a second try.
+        for _ in 0..<2 {
+            guard var recovery = try? StageRecovery(of: stage, record: record, at: site),
+                (try? recovery.rollBack(started)) != nil
+            else { continue }
+            let notices = StageRecovery.noting(stage, at: site) { folder in
+                try disarm(stage)
+                try recovery.clear(into: folder)
+            }
+            return (error as? PackageError)?.mentioning(notices) ?? error
+        }
+        return (error as? PackageError)?.advising("The next open or save of the package undoes the part that was saved")
+            ?? error
+    }
+
+    private func explanation(of error: SystemError, in step: CommitStep) -> PackageError {
+        let path = step.paths.last ?? .root
+        let (shown, place) = (site.path.appending(path), try? site.place(of: path))
+        if error.isOccupied, let place, (try? place.folder.list().contains { $0.name == place.name }) == false {
+            return .nameCollision(shown)
+        }
+        // exFAT answers so for a name with a character that it forbids.
+        if error == .missing, step.replacement?.old == nil, place != nil,
+            step.paths.dropLast().allSatisfy({ (try? site.place(of: $0)?.status) != nil })
+        {
+            return PackageError(
+                .invalidPath, at: shown.location, reason: "this file system does not allow the name",
+                suggestion: "Choose another name", underlying: error.posixError)
+        }
+        if path.isRoot, error.isOccupied { return .taken(shown) }
+        return error.isOccupied || error.isGone ? .conflict(shown) : error.explained("save it", at: shown)
+    }
+}

@@ -1,0 +1,132 @@
+import Foundation
+import Synchronization
+import Testing
+
+@testable import DocPackage
+
+/// What happens between a crash in the middle of a commit in place and its recovery.
+@Suite struct InterruptedCommitTests {
+    private static let old = ["a": "old a", "b": "old b", "gone": "gone", "sub": "/", "sub/kept": "kept"]
+    let scratch: Scratch
+
+    /// Leaves `gone` removed, `a` replaced and `added` made, and `b` and the move of `sub` still to come.
+    init() throws {
+        scratch = try Scratch(inMemory: true)
+        try scratch.write(Self.old.filter { $0.value != "/" }, in: "here/Doc")
+        let renames = Atomic(0)
+        _ = try? Interceptor { call, _ in
+            renames.add(call.isRename ? 1 : 0, ordering: .relaxed).newValue > 3 ? .fail(EIO) : .proceed
+        }.run { [scratch] in
+            try PackageStore.update(scratch.url("here/Doc"), options: scratch.options(.inPlace)) {
+                for name in ["a", "b", "added/c"] { try $0.write("new \(name)", to: PackagePath(name)) }
+                try $0.remove("gone")
+                try $0.move("sub", to: "added/sub")
+            }
+        }
+        try #require(try ["a", "b"].map { try scratch.read("here/Doc/\($0)") } == ["new a", "old b"])
+    }
+
+    private var stage: String { "here/\(StageName.armed(for: "Doc").text)" }
+
+    private func texts(in folder: String) throws -> Set<String> { Set(try scratch.contents(of: folder).values) }
+
+    @Test(arguments: ["here/Doc", "here/Link"]) func anOpenUndoesIt(name: String) throws {
+        try scratch.shell("ln -s Doc here/Link")
+        let store = try scratch.open(name)
+        #expect(try store.tree.contents() == Self.old && store.notices == [])
+        #expect(try scratch.names(in: "here") == ["Doc", "Link"] && scratch.names(in: "state/stages") == [])
+    }
+
+    @Test(arguments: ["here/Renamed", "far/Doc"]) func aPackageThatWasMovedIsStillMadeWhole(place: String) throws {
+        try scratch.shell("mkdir far && mv here/Doc \(place)")
+        expectError(.notFound) { try scratch.open("here/Doc") }
+        #expect(try scratch.open(place).tree.contents() == Self.old)
+        #expect(try scratch.shell("find . -name '.docpkg-*' -o -name '*.recovered-*'") == "")
+    }
+
+    @Test func withoutTheStateFolderASaveFindsItAfterARename() throws {
+        try scratch.shell("rm -r state && mv here/Doc here/Renamed")
+        try PackageStore.update(scratch.url("here/Renamed"), options: scratch.options) { _ in }
+        #expect(try scratch.contents(of: "here/Renamed") == Self.old && scratch.names(in: "here") == ["Renamed"])
+    }
+
+    @Test(arguments: ["-a", "-R"]) func aCopyWithItsStageIsMadeWholeToo(flag: String) throws {
+        try scratch.shell("cp \(flag) here there")
+        #expect(try scratch.open("there/Doc").tree.contents() == Self.old)
+        #expect(try scratch.open("here/Doc").tree.contents() == Self.old)
+    }
+
+    @Test func aCopyOfThePackageAloneLeavesTheStageToTheOriginal() throws {
+        try scratch.shell("cp -a here/Doc here/Copy")
+        try PackageStore.update(scratch.url("here/Copy"), options: scratch.options(.inPlace)) {
+            try $0.write("1", to: "x")
+        }
+        #expect(try scratch.open("here/Doc").tree.contents() == Self.old && scratch.read("here/Copy/a") == "new a")
+    }
+
+    @Test(arguments: ["mv here/Doc Away", "mv here Away && mkdir here && cp -a Away/.docpkg-* here"])
+    func anotherPackageOfThatNameIsLeftAloneAndCanBeSaved(change: String) throws {
+        try scratch.shell(change)
+        try scratch.write(["a": "theirs", "b": "theirs"], in: "here/Doc")
+        let before = try scratch.contents(of: "here")
+        #expect(try scratch.open("here/Doc").notices.map(\.path) == [scratch.url(stage).path])
+        #expect(try scratch.contents(of: "here") == before)
+        try scratch.open("here/Doc", .inPlace).edit {
+            for name in ["a", "b"] as [PackagePath] { try $0.write("1", to: name) }
+        }
+        #expect(try scratch.contents(of: "here/Doc") == ["a": "1", "b": "1"])
+        #expect(try scratch.open(change.contains("cp") ? "Away/Doc" : "Away").tree.contents() == Self.old)
+    }
+
+    @Test(arguments: [
+        ("a", "printf THEIR > a"), ("a", "printf THEIR > t && mv t a"), ("gone", "printf THEIR > gone"),
+        ("a", "touch -r a ../t && printf THEIR 1<> a && touch -r ../t a && rm ../t"),
+        ("added/x", "printf THEIR > added/x"),
+        ("added/c", "printf THEIR > added/c"), ("b", "printf THEIR > b"),
+    ])
+    func whatAnotherProgramWroteSinceStaysAndSoDoesTheOldVersion(path: String, change: String) throws {
+        try scratch.shell("cd here/Doc && \(change)")
+        let store = try scratch.open("here/Doc")
+        #expect(try store.tree.text(at: PackagePath(path)) == "THEIR")
+        for (name, text) in Self.old where name != path { #expect(try scratch.contents(of: "here/Doc")[name] == text) }
+        if path != "b" { #expect(try texts(in: "here").isSuperset(of: Self.old.values)) }
+        #expect(store.notices.map(\.kind).contains(.recovered) == ["a", "gone"].contains(path))
+        #expect(try !scratch.names(in: "here").contains { $0.hasPrefix(".docpkg-") })
+    }
+
+    @Test(arguments: [
+        (": > record", PackageError.Code.damaged), ("truncate -s -9 record", .damaged),
+        ("sed -i s/gone/gene/ record", .damaged),
+        ("printf 'docpkg-stage\\000%s\\000more' 3 > record", .newerVersion),
+    ])
+    func aRecordThatCannotBeReadChangesNothingAndIsNamed(damage: String, code: PackageError.Code) throws {
+        try scratch.shell("cd \(stage) && \(damage)")
+        let before = try scratch.contents(of: "here")
+        #expect(expectError(code) { try scratch.open("here/Doc") }?.path == scratch.url(stage).path)
+        expectError(code) {
+            try PackageStore.update(scratch.url("here/Doc"), options: scratch.options) { try $0.remove("a") }
+        }
+        #expect(try scratch.contents(of: "here") == before)
+    }
+
+    @Test func withoutItsRecordTheStagesItemsAreRecovered() throws {
+        try scratch.shell("rm \(stage)/record")
+        #expect(try scratch.open("here/Doc").notices.map(\.kind) == [.recovered])
+        #expect(try texts(in: "here").isSuperset(of: Array(Self.old.values) + ["new a", "new b"]))
+    }
+
+    @Test func aFaultAtAnyCallOfTheRecoveryLosesNothing() throws {
+        for point in 1... {
+            let crashed = try InterruptedCommitTests().scratch
+            try crashed.write(["here/Doc/a": "THEIR"])
+            let killer = Interceptor { _, number in number >= point ? .fail(EIO) : .proceed }
+            _ = try? killer.run { try crashed.open("here/Doc") }
+            try PackageStore.update(crashed.url("here/Doc"), options: crashed.options) { _ in }
+            #expect(try crashed.contents(of: "here/Doc") == Self.old.merging(["a": "THEIR"]) { $1 }, "call \(point)")
+            #expect(
+                try crashed.contents(of: "here").contains { $0.value == "old a" && $0.key.contains(".recovered-") },
+                "call \(point)")
+            if killer.count < point { break }
+        }
+    }
+}
