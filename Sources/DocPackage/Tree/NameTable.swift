@@ -22,7 +22,9 @@ struct NameTable<Node: Sendable>: Sendable {
 
     /// `items` must be sorted, with no name twice.
     init(sorted items: [Item]) {
-        runs = stride(from: 0, to: items.count, by: Self.runLength).map { Run(Array(items[$0...].prefix(Self.runLength))) }
+        runs = stride(from: 0, to: items.count, by: Self.runLength).map {
+            Run(Array(items[$0...].prefix(Self.runLength)))
+        }
     }
 
     var items: [Item] { runs.flatMap(\.items) }
@@ -53,7 +55,10 @@ struct NameTable<Node: Sendable>: Sendable {
             }
             var items = runs[run].items
             items.replaceSubrange(index..<index + (isThere ? 1 : 0), with: new)
-            guard items.isEmpty || items.count > 2 * Self.runLength else { return runs[run] = Run(items) }
+            guard items.isEmpty || items.count > 2 * Self.runLength else {
+                runs[run] = Run(items)
+                return
+            }
             runs.replaceSubrange(run...run, with: NameTable(sorted: items).runs)
         }
     }

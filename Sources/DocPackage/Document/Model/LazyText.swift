@@ -59,7 +59,8 @@ public struct LazyText: Sendable, Equatable, ExpressibleByStringInterpolation {
 
     /// Whether one is a copy of the other, or both have the same bytes in memory. It never reads the disk.
     public static func == (left: LazyText, right: LazyText) -> Bool {
-        (left.file != nil && left.file === right.file) || left.inMemory.flatMap { right.inMemory?.hasSameBytes(as: $0) } == true
+        (left.file != nil && left.file === right.file)
+            || left.inMemory.flatMap { right.inMemory?.hasSameBytes(as: $0) } == true
     }
 
     fileprivate var file: File? { if case .file(let file) = storage { file } else { nil } }

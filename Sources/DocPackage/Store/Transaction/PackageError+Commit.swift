@@ -22,11 +22,9 @@ extension PackageError {
 
     /// This error, with word of any recovery folder that was made on the way to it.
     func mentioning(_ notices: [PackageNotice]) -> PackageError {
-        notices.filter { $0.kind == .recovered }.reduce(self) { $0.advising("\($1.path): \($1.message)") }
-    }
-
-    func advising(_ advice: String) -> PackageError {
-        let suggestion = recoverySuggestion.map { "\($0). \(advice)" } ?? advice
+        let recovered = notices.filter { $0.kind == .recovered }.map { "\($0.path): \($0.message)" }
+        guard !recovered.isEmpty else { return self }
+        let suggestion = ([recoverySuggestion].compactMap { $0 } + recovered).joined(separator: ". ")
         return PackageError(code, at: location, reason: reason, suggestion: suggestion, underlying: underlying)
     }
 }

@@ -214,8 +214,11 @@ final class Transaction {
             }
             return (error as? PackageError)?.mentioning(notices) ?? error
         }
-        return (error as? PackageError)?.advising("The next open or save of the package undoes the part that was saved")
-            ?? error
+        // No caller tries again after this code. Another commit must wait for the recovery that comes with the next lock.
+        return PackageError(
+            .io, at: site.path.location, reason: "the save failed half way, and could not be taken back",
+            suggestion: "Check the disk. The next open or save of the package puts the old version back",
+            underlying: error)
     }
 
     private func explanation(of error: SystemError, in step: CommitStep) -> PackageError {
