@@ -21,6 +21,7 @@
 
 #include "CHash.h"
 #include "CIsolation.h"
+#include "CSQLite.h"
 
 typedef struct {
     int64_t seconds;

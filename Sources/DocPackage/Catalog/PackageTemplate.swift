@@ -76,8 +76,8 @@ public struct PackageTemplate: Sendable {
                         reason: "this is inside the package that it would be a copy of",
                         suggestion: "Choose a place outside it")
                 }
-                return try PackageStore.write(
-                    tree, to: destination, for: .updating, options: options, progress: progress
+                return try PackageStore.copy(
+                    tree, from: source, to: destination, for: .updating, options: options, progress: progress
                 )
                 .result
             }

@@ -107,7 +107,11 @@ extension PackageDocument {
         try? await catchUp(progress: progress)
         let result = try await write(core.decideCopy(), as: { .savedElsewhere($0) }, progress: progress) {
             [store, options] whole in
-            let (tree, lost) = try whole.readablePart()
+            // A busy database or a log has changed too, and is not lost.
+            var copy = try SafeCopy(
+                of: whole, from: store?.path, timeout: options.store.lockTimeout, progress: progress)
+            var (tree, lost) = try copy.tree.readablePart()
+            while try !lost.isEmpty && copy.lookAgain() { (tree, lost) = try copy.tree.readablePart() }
             let made =
                 try store
                 ?? PackageStore.create(
@@ -115,7 +119,7 @@ extension PackageDocument {
             var result =
                 try store?.save(tree, as: url, replacing: replacing, progress: progress)
                 ?? SaveResult(whole: tree, notices: made.notices)
-            result.notices += lost.map(\.notice)
+            result.notices += copy.notices + lost.map(\.notice)
             return (made, result)
         }
         // What was left out leaves the model too.

@@ -4,6 +4,8 @@
 /// It shares no file with the package and does not hold its lock. It stays on disk until ``discard()``, so that work
 /// which could not be saved is not lost. One in the state folder that is out of use, and in which nothing has changed
 /// for 90 days, is deleted when the next is made. Its calls block.
+///
+/// A SQLite database that is in use is copied through SQLite. One that is only read in the copy is no change.
 public final class WorkingCopy {
     private let store: PackageStore
     /// The one file that was copied, or the root.
@@ -12,6 +14,8 @@ public final class WorkingCopy {
     private let root: SystemPath
     /// Each item as the copy was made.
     private var made: [PackagePath: FileStatus] = [:]
+    /// What the copy was given for each busy database and each log, which the package's tree cannot read.
+    private var snapshots: [PackagePath: FileContent] = [:]
 
     /// The copy: a folder, or the one file, which does not exist where the package lacks it.
     public var url: URL { root.appending(scope.components).url }
@@ -38,9 +42,13 @@ public final class WorkingCopy {
         folder = try WorkFolder(outside: store.path, state: options.statePath)
         root = folder.path.appending([store.path.name])
         do {
-            _ = try FolderForm.create(
-                tree, at: Destination(root.url, replacing: false), for: .updating, options: options.ofForm,
-                progress: progress)
+            var copy = try SafeCopy(of: tree, timeout: options.lockTimeout, progress: progress)
+            _ = try copy.run {
+                try FolderForm.create(
+                    $0, at: Destination(root.url, replacing: false), for: .updating, options: options.ofForm,
+                    progress: progress)
+            }
+            for change in copy.standIns.all { snapshots[change.path] = change.new?.content }
             made = try survey()
         } catch {
             discard()
@@ -88,11 +96,30 @@ public final class WorkingCopy {
         }
     }
 
+    /// Leaves out the sidecars that a program left beside the copy's databases, even one that only read them. Returns
+    /// the databases that take in what their sidecars held.
+    private func foldSidecars(
+        in copy: inout PackageTree, found: inout [PackagePath: FileStatus], progress: PackageProgress
+    )
+        throws -> Set<PackagePath>
+    {
+        let changes = try SafeCopy(of: copy, timeout: store.options.lockTimeout, progress: progress).standIns.all
+        var logged: Set<PackagePath> = []
+        for change in changes where change.new == nil {
+            found[change.path] = nil
+            guard let name = change.path.name, let database = name.databaseOfSidecar, !name.hasSuffix(.sharedMemory),
+                (try? change.old?.content?.size()) != 0
+            else { continue }
+            logged.insert(change.path.parent.appending(database))
+        }
+        for change in changes where logged.contains(change.path) { try copy.set(change.new, atExactly: change.path) }
+        return logged
+    }
+
     /// The package's tree with the copy's changes. Items that were not touched, or only moved, keep their nodes.
     private func edited(progress: PackageProgress) throws -> PackageTree {
-        let (base, copy, found) = (
-            store.tree, try PackageStore.open(root.url, options: store.options).tree, try survey()
-        )
+        var (copy, found) = (try PackageStore.open(root.url, options: store.options).tree, try survey())
+        let (base, logged) = (store.tree, try foldSidecars(in: &copy, found: &found, progress: progress))
         let trustsStatus = try attempt("read it", root) { try root.openFolder().traits().hasStableInodes }
         var tree = base
         var departed: [UInt64: PackagePath] = [:]
@@ -100,13 +127,18 @@ public final class WorkingCopy {
             try tree.set(nil, atExactly: path)
             departed[old.inode] = path
         }
-        for (path, status) in found.sorted(by: { $0.key < $1.key }) where !trustsStatus || status != made[path] {
+        for (path, status) in found.sorted(by: { $0.key < $1.key }) {
+            guard !trustsStatus || status != made[path] || logged.contains(path) else { continue }
             guard var node = try copy.node(atExactly: path) else { continue }
             let origin = made[path]?.kind == status.kind ? path : status.kind == .file ? departed[status.inode] : nil
             if let origin, var old = try (origin == path ? tree : base).node(atExactly: origin), old.kind == node.kind {
                 if status.permissions != made[origin]?.permissions { old.chosenPermissions = status.permissions }
                 if origin == path {
-                    node = node.kind == .file || node.kind == .symlink ? old.replacing(node.payload) : old
+                    let isAsGiven = try snapshots[path].flatMap {
+                        try node.content?.hasSameBytes(as: $0, progress: progress)
+                    }
+                    let hasPayload = node.kind == .file || node.kind == .symlink
+                    node = hasPayload && isAsGiven != true ? old.replacing(node.payload) : old
                 } else if (try? old.hasSameValue(as: node, progress: progress)) == true {
                     node = old
                 }

@@ -52,21 +52,26 @@ extension Descriptor {
     }
 
     /// A file without a name in the temporary folder. It goes when it is closed, or when the process dies.
-    static func temporaryFile() throws -> Descriptor {
+    ///
+    /// With `whileNamed` it has a name during that call, for code that can only open a path.
+    static func temporaryFile(whileNamed use: ((SystemPath) throws -> Void)? = nil) throws -> Descriptor {
         let path = SystemPath.temporaryFolder
         return try attempt("make a temporary file there (TMPDIR chooses the folder)", path) {
             let folder = try path.openFolder()
-            if let file = try unless(
-                { $0.isUnsupported || $0.code == EISDIR },
-                {
-                    try folder.call(.create).run { dp_open_unnamed(folder.raw) }
-                })
+            if use == nil,
+                let file = try unless(
+                    { $0.isUnsupported || $0.code == EISDIR },
+                    {
+                        try folder.call(.create).run { dp_open_unnamed(folder.raw) }
+                    })
             {
                 return Descriptor(owning: file)
             }
             let name = FileName("docpkg-spool-\(UInt64.random(in: 0 ... .max))")
             let file = try folder.createFile(name, permissions: 0o600)
+            let used = Result { try use?(path.appending([name])) }
             try folder.unlink(name)
+            try used.get()
             return file
         }
     }

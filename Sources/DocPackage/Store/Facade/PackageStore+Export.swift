@@ -4,7 +4,9 @@ extension PackageStore {
     ///
     /// It returns what a person should hear, such as names that Windows could not unpack. A destination inside the
     /// package is left out of the archive. It blocks and reads every file; memory follows the number of items, and not
-    /// their size. Throws `alreadyExists` unless `replacing`, `unsupported` for options that the format cannot honour,
+    /// their size. A SQLite database that is in use is taken through SQLite, and a log as far as it has grown.
+    ///
+    /// Throws `alreadyExists` unless `replacing`, `unsupported` for options that the format cannot honour,
     /// and `nameCollision` where the format would turn two names into one.
     @discardableResult
     public static func export(
@@ -16,7 +18,8 @@ extension PackageStore {
         return try read(url, options: storeOptions, progress: progress) { tree, allowPinning in
             try export(
                 tree.without(target.path, in: package), named: package.packageName, to: target,
-                archiveName: try SystemPath(destination).name, options: options, progress: progress,
+                archiveName: try SystemPath(destination).name, options: options, timeout: storeOptions.lockTimeout,
+                progress: progress,
                 allowPinning: allowPinning)
         }
     }
@@ -50,12 +53,18 @@ extension PackageStore {
         let stream = try attempt("write it", name) { try Descriptor(duplicating: descriptor) }
         let spool = try Descriptor.temporaryFile()
         let notices = try read(url, options: storeOptions, progress: progress) { tree, allowPinning in
-            let plan = try ExportPlan(
-                tree.without(try? stream.presentPath(), in: package), packageName: package.packageName,
-                archiveName: nil, destination: name, options: options, progress: progress)
-            if plan.isWorthPinning { allowPinning() }
-            try plan.write(to: spool, named: SystemPath.temporaryFolder.location, progress: progress)
-            return plan.notices
+            try withSafeCopy(
+                of: tree.without(try? stream.presentPath(), in: package), options: options,
+                timeout: storeOptions.lockTimeout, progress: progress
+            ) { tree in
+                let plan = try ExportPlan(
+                    tree, packageName: package.packageName, archiveName: nil, destination: name, options: options,
+                    progress: progress)
+                if plan.isWorthPinning { allowPinning() }
+                try attempt("write a temporary file there", SystemPath.temporaryFolder) { try spool.truncate(to: 0) }
+                try plan.write(to: spool, named: SystemPath.temporaryFolder.location, progress: progress)
+                return plan.notices
+            }
         }
         try attempt("write it", name) {
             try SpoolSource(spool, range: 0..<spool.status().size).open().forEachChunk {
@@ -77,15 +86,27 @@ extension PackageStore {
 
     private static func export(
         _ tree: PackageTree, named name: FileName, to destination: Destination, archiveName: FileName,
-        options: ExportOptions, progress: PackageProgress, allowPinning: () -> Void = {}
+        options: ExportOptions, timeout: Duration = DatabaseBackup.usualTimeout, progress: PackageProgress,
+        allowPinning: () -> Void = {}
     ) throws -> [PackageNotice] {
-        // The plan lists the whole package before the stage is made, which may be inside it.
-        let plan = try ExportPlan(
-            tree, packageName: name, archiveName: archiveName, destination: destination.path.location,
-            options: options, progress: progress)
-        if plan.isWorthPinning { allowPinning() }
-        let late = try destination.publishFile(progress: progress) { try plan.write(to: $0, progress: progress) }
-        return destination.notices + plan.notices + late
+        try withSafeCopy(of: tree, options: options, timeout: timeout, progress: progress) { tree in
+            // The plan lists the whole package before the stage is made, which may be inside it.
+            let plan = try ExportPlan(
+                tree, packageName: name, archiveName: archiveName, destination: destination.path.location,
+                options: options, progress: progress)
+            if plan.isWorthPinning { allowPinning() }
+            let late = try destination.publishFile(progress: progress) { try plan.write(to: $0, progress: progress) }
+            return destination.notices + plan.notices + late
+        }
+    }
+
+    /// Calls `write` with a tree that is safe to copy, perhaps more than once.
+    private static func withSafeCopy(
+        of tree: PackageTree, options: ExportOptions, timeout: Duration, progress: PackageProgress,
+        _ write: (PackageTree) throws -> [PackageNotice]
+    ) throws -> [PackageNotice] {
+        var copy = try SafeCopy(exporting: tree, options: options, timeout: timeout, progress: progress)
+        return try copy.run(write) + copy.notices
     }
 
     // MARK: Async forms

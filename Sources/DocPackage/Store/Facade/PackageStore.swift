@@ -14,17 +14,20 @@ public final class PackageStore: @unchecked Sendable {
     public let notices: [PackageNotice]
     let options: Options
 
-    /// Held during an operation. It guards `form`, `adopted` and `movedFrom`.
+    /// Held during an operation. It guards `form`, `adopted`, `standIns` and `movedFrom`.
     private let turn: Mutex<Void> = Mutex(())
     private var form: any PackageForm
     /// What `refresh` has adopted, and the generation of the trees that lack it.
     private var adopted: [(generation: Int, path: PackagePath)] = []
+    /// What the copies that this store has made hold in place of other programs' busy files.
+    private var standIns: StandIns
     /// Where the package was before the last move that was followed, and when that was.
     private var movedFrom: (path: SystemPath, time: Timestamp)?
     /// A copy of the form's state that can be read during an operation.
     private let published: Mutex<(path: SystemPath, tree: PackageTree, index: FolderIndex?)>
 
-    init(form: any PackageForm, options: Options, notices: [PackageNotice] = []) {
+    init(form: any PackageForm, options: Options, notices: [PackageNotice] = [], standIns: StandIns = StandIns()) {
+        self.standIns = standIns
         self.form = form
         self.options = options
         self.notices = notices
@@ -72,10 +75,10 @@ public final class PackageStore: @unchecked Sendable {
         at url: URL, tree: PackageTree = PackageTree(), replacing: Bool = false, options: Options = Options(),
         progress: PackageProgress = PackageProgress()
     ) throws -> PackageStore {
-        let made = try write(
+        let made = try copy(
             tree, to: Destination(url, replacing: replacing), for: .lasting, options: options, progress: progress)
         guard let form = made.form else { return try open(url, options: options) }
-        return PackageStore(form: form, options: options, notices: made.result.notices)
+        return PackageStore(form: form, options: options, notices: made.result.notices, standIns: made.standIns)
     }
 
     /// Makes `tree` the package at `destination`. Only a `lasting` use gets a form.
@@ -125,6 +128,7 @@ public final class PackageStore: @unchecked Sendable {
         throws -> SaveResult
     {
         try withLock(.exclusive, progress: progress) { lock in
+            let tree = try standIns.applied(to: tree, savedAs: form.tree)
             for (generation, path) in adopted where tree.generation <= generation {
                 guard try !PackageNode.areIdentical(tree.node(atExactly: path), form.tree.node(atExactly: path)) else {
                     continue
@@ -154,10 +158,13 @@ public final class PackageStore: @unchecked Sendable {
                     .invalidPath, at: destination.path.location, reason: "this is inside the package itself",
                     suggestion: "Choose a place outside it")
             }
-            let made = try Self.write(tree, to: destination, for: .lasting, options: options, progress: progress)
+            let made = try Self.copy(
+                standIns.applied(to: tree, savedAs: form.tree), from: form.path, to: destination, for: .lasting,
+                options: options, progress: progress)
             form = made.form ?? form
+            standIns.add(made.standIns)
             (adopted, movedFrom) = ([], nil)
-            var result = try SaveResult(whole: tree, notices: made.result.notices)
+            var result = try SaveResult(whole: form.tree, notices: made.result.notices)
             (result.commit, result.commitReason) = (made.result.commit, made.result.commitReason)
             return result
         }

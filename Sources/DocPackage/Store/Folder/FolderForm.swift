@@ -121,7 +121,10 @@ final class FolderForm: PackageForm {
     func pin(progress: PackageProgress) throws {
         try tree.root.walk(at: .root) { _, node in
             try progress.checkCancellation()
-            _ = try (node.attributes(), node.symlinkTarget())
+            // What has changed already, such as a busy database, has no version to pin.
+            do { _ = try (node.listing(), node.attributes(), node.symlinkTarget()) } catch PackageError.Code
+                .changedOnDisk
+            { return false }
             return true
         }
         try index.pinFiles(in: keep, of: path, progress: progress)

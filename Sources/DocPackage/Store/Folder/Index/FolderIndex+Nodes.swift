@@ -30,7 +30,7 @@ extension FolderIndex {
 }
 
 /// The attributes of an item on disk, read on first use.
-private final class DiskAttributes: AttributeSource {
+final class DiskAttributes: AttributeSource {
     private enum State {
         case attached(FolderIndex, IndexEntry)
         case detached(FixedAttributes)
@@ -39,6 +39,11 @@ private final class DiskAttributes: AttributeSource {
     private let state: Mutex<State>
 
     init(index: FolderIndex, entry: IndexEntry) { state = Mutex(.attached(index, entry)) }
+
+    /// Nil once the attributes are detached.
+    var item: (index: FolderIndex, entry: IndexEntry)? {
+        state.withLock { if case .attached(let index, let entry) = $0 { (index, entry) } else { nil } }
+    }
 
     func attributes() throws -> Attributes {
         switch state.withLock({ $0 }) {

@@ -141,11 +141,15 @@ final class FolderIndex: @unchecked Sendable {
         if let children = entry.children { return children }
         let listing = try folder.listInAnyOrder()
         guard accepts(try folder.status(), ".", in: folder, for: entry) else { return nil }
+        adopt(listing, as: entry)
+        return entry.children
+    }
+
+    private func adopt(_ listing: [FolderEntry], as entry: IndexEntry) {
         entry.children = Dictionary(minimumCapacity: listing.count)
         for item in listing {
             entry.adopt(IndexEntry(kind: item.kind, listedInode: item.inode, window: entry.window), as: item.name)
         }
-        return entry.children
     }
 
     // MARK: Taking the lock
@@ -197,6 +201,27 @@ final class FolderIndex: @unchecked Sendable {
 
     func children(of entry: IndexEntry) throws -> [FileName: IndexEntry] {
         try locked { entry.children } ?? reach(entry) { try load(entry, from: $0.openFolder($1)) }
+    }
+
+    /// Lists a folder that has changed since the opening all the same, where `isExplained` says so of it.
+    func list(_ entry: IndexEntry, ifChangeIsExplained isExplained: (Descriptor) throws -> Bool) throws {
+        try reach(entry) { parent, name -> Void? in
+            let folder = try parent.openFolder(name)
+            let (status, inode) = (try folder.status(), entry.status?.inode ?? entry.listedInode)
+            guard status.inode == inode || !traits.hasStableInodes, try isExplained(folder) else { return nil }
+            if entry.children == nil { adopt(try folder.listInAnyOrder(), as: entry) }
+            return entry.pin(status)
+        }
+    }
+
+    func origin(of entry: IndexEntry) -> DiskOrigin? {
+        locked {
+            guard let found = entry.path ?? entry.formerPath else { return nil }
+            let isComparable = traits.hasStableInodes || entry.path == nil
+            return DiskOrigin(
+                root: (root, path), path: found, inode: isComparable ? entry.status?.inode ?? entry.listedInode : nil,
+                status: entry.status, fingerprint: entry.fingerprint, isInPackage: isPackage)
+        }
     }
 
     /// Opens the version of a file that was opened. Where the status has changed and the bytes are known, they decide.

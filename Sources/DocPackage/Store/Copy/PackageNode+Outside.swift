@@ -3,7 +3,8 @@ extension PackageNode {
     ///
     /// A folder is listed now, and bytes are read when they are needed: until a save has copied them, a change to the
     /// source throws `changedOnDisk`. A symlink at `url` is followed, and those below it are kept as symlinks. A pipe
-    /// is read to its end now. The copy gets the source's permissions, less the umask, and is writable.
+    /// is read to its end now. The copy gets the source's permissions, less the umask, and is writable. A SQLite
+    /// database that is in use is copied now, without its sidecar files.
     public init(contentsOf url: URL, progress: PackageProgress = PackageProgress()) throws {
         let given = try SystemPath(url)
         self = try attempt("read it", given) {
@@ -24,7 +25,11 @@ extension PackageNode {
             entry.pin(status)
             index.top.children = [:]
             index.top.adopt(entry, as: path.name)
-            let node = index.node(for: entry)
+            var tree = PackageTree()
+            try tree.set(index.node(for: entry), atExactly: PackagePath(components: [path.name]))
+            let copy = try SafeCopy(of: tree, timeout: DatabaseBackup.usualTimeout, progress: progress)
+            // A sidecar that is asked for by name is not left out.
+            let node = try copy.tree.root.listing()?[path.name] ?? index.node(for: entry)
             // Listing it all now keeps a save's own stage out of a source that holds the package.
             try node.walk(at: .root) { _, item in
                 try progress.checkCancellation()

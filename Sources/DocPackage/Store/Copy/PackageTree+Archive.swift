@@ -7,8 +7,11 @@ extension PackageTree {
     public func archived(
         named name: FileName, options: ExportOptions = ExportOptions(), progress: PackageProgress = PackageProgress()
     ) throws -> Data {
-        let plan = try plan(named: name, options: options, progress: progress)
-        return try ArchiveOutput.inMemory { try plan.write(to: $0, progress: progress) }
+        var copy = try SafeCopy(exporting: self, options: options, progress: progress)
+        return try copy.run { tree in
+            let plan = try tree.plan(named: name, options: options, progress: progress)
+            return try ArchiveOutput.inMemory { try plan.write(to: $0, progress: progress) }
+        }
     }
 
     /// Hands the same archive to `write` in parts, as it is made, and returns what a person should hear. Memory does
@@ -21,9 +24,12 @@ extension PackageTree {
         named name: FileName, options: ExportOptions = ExportOptions(), progress: PackageProgress = PackageProgress(),
         to write: @escaping (Data) throws -> Void
     ) throws -> [PackageNotice] {
-        let plan = try plan(named: name, options: options, progress: progress)
+        // What was handed over cannot be taken back, so there is no second try.
+        var copy = try SafeCopy(exporting: self, options: options, progress: progress)
+        _ = try copy.lookAgain()
+        let plan = try copy.tree.plan(named: name, options: options, progress: progress)
         try plan.write(to: ArchiveOutput(stream: { try write(Data($0)) }), progress: progress)
-        return plan.notices
+        return plan.notices + copy.notices
     }
 
     private func plan(named name: FileName, options: ExportOptions, progress: PackageProgress) throws -> ExportPlan {

@@ -1,0 +1,132 @@
+import CSystem
+import Synchronization
+
+/// Copies a SQLite database that may be in use, through the backup API of the system's library.
+///
+/// To the app's own connections this must look like another process. So the library is a private instance, whose list
+/// of open files is not the app's, and all its calls are made on one thread, whose locks are not the app's.
+final class DatabaseBackup: @unchecked Sendable {
+    /// Tests set this to a name that no library has.
+    @TaskLocal static var libraryName: String = String(cString: dp_sqlite_name())
+    /// How long to wait for a writer where no options say.
+    static let usualTimeout: Duration = .seconds(10)
+    private static let loaded: Mutex<[String: DatabaseBackup]> = Mutex([:])
+
+    /// SQLite's result codes.
+    private enum Code {
+        static let ok: Int32 = 0
+        static let noMemory: Int32 = 7
+        static let full: Int32 = 13
+        static let done: Int32 = 101
+        static let busy: [Int32] = [5, 6, 15]
+        static let denied: [Int32] = [3, 8, 14]
+        static let damaged: [Int32] = [11, 26]
+    }
+
+    private static let openToReadAndWrite: Int32 = 2
+    private static let pagesInOneStep: Int32 = 1024
+
+    /// Never changed once it is loaded.
+    private let library: UnsafePointer<dp_sqlite>
+    private let thread: IsolatedThread?
+
+    private init?(_ name: String) throws {
+        let thread = try IsolatedThread.take()
+        let load = { dp_load_sqlite(name, thread != nil) }
+        guard let library = thread.map({ $0.run(load) }) ?? load() else {
+            thread?.giveBack()
+            return nil
+        }
+        (self.library, self.thread) = (library, thread)
+    }
+
+    /// Returns a temporary file with the last committed state of the database `name` in `folder`.
+    ///
+    /// Throws `lockTimedOut` where a writer keeps readers out for `timeout`, and `unsupported` without the library.
+    static func copy(_ name: FileName, in folder: Descriptor, timeout: Duration, progress: PackageProgress) throws
+        -> Descriptor
+    {
+        let path = try folder.presentPath().appending([name])
+        let backup = try loaded.withLock { loaded in
+            loaded[libraryName] = try loaded[libraryName] ?? DatabaseBackup(libraryName)
+            return loaded[libraryName]
+        }
+        guard let backup else {
+            throw PackageError(
+                .unsupported, at: path.location,
+                reason: "this database is in use, and copying it takes \(libraryName), which cannot be loaded",
+                suggestion:
+                    "Install SQLite's library (libsqlite3-0 on Debian), or close the program that uses the database")
+        }
+        // The last client to close a database empties its log into it. One that a crash left is not ours to tidy.
+        let isAbandoned =
+            try folder.status(of: .writeAheadLog, beside: name) != nil
+            && folder.uses(of: [(name, 0)]).first?.isLocked == false
+            && folder.status(of: .writeAheadLog, beside: name) != nil
+        return try backup.copy(path, leavingLog: isAbandoned, until: .now + timeout, progress: progress)
+    }
+
+    private func call<Value>(_ body: (dp_sqlite) -> Value) -> Value {
+        guard let thread else { return body(library.pointee) }
+        return thread.run { body(library.pointee) }
+    }
+
+    private func copy(
+        _ path: SystemPath, leavingLog: Bool, until deadline: ContinuousClock.Instant, progress: PackageProgress
+    )
+        throws -> Descriptor
+    {
+        var (source, destination): (OpaquePointer?, OpaquePointer?)
+        defer { call { sqlite in for connection in [source, destination] { _ = sqlite.close(connection) } } }
+        /// Repeats `step` while the database is busy, and returns whether it is done.
+        @discardableResult func run(_ step: (dp_sqlite) -> Int32) throws -> Bool {
+            while true {
+                try progress.checkCancellation()
+                let result = call(step)
+                if result == Code.ok || result == Code.done { return result == Code.done }
+                guard Code.busy.contains(result), ContinuousClock.now < deadline else { throw error(result, at: path) }
+                pause(for: .microseconds(Int.random(in: 100...1000)))
+            }
+        }
+
+        let copy = try Descriptor.temporaryFile { place in
+            try run { sqlite in
+                place.bytes.withCString { sqlite.open_v2($0, &destination, Self.openToReadAndWrite, "unix-none") }
+            }
+        }
+        try run { $0.exec(destination, "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF", nil, nil, nil) }
+        // A client that may only read could not roll back a hot journal, or delete the sidecars that it makes.
+        try run { sqlite in path.bytes.withCString { sqlite.open_v2($0, &source, Self.openToReadAndWrite, nil) } }
+        if leavingLog { call { _ in dp_sqlite_leave_log(library, source) } }
+        // Outside one transaction, a backup starts again after each write, and may never end.
+        try run { $0.exec(source, "BEGIN", nil, nil, nil) }
+        try run { $0.exec(source, "PRAGMA schema_version", nil, nil, nil) }
+        guard let backup = call({ $0.backup_init(destination, "main", source, "main") }) else {
+            throw error(Code.noMemory, at: path)
+        }
+        defer { _ = call { $0.backup_finish(backup) } }
+        while try !run({ $0.backup_step(backup, Self.pagesInOneStep) }) {}
+        return copy
+    }
+
+    private func error(_ result: Int32, at path: SystemPath) -> PackageError {
+        let (code, suggestion): (PackageError.Code, String) =
+            switch result {
+            case _ where Code.busy.contains(result):
+                (.lockTimedOut, "Try again when the program that writes it has finished, or close that program")
+            case _ where Code.denied.contains(result):
+                (
+                    .permissionDenied,
+                    "Check that you may write to it and to its folder, or close the program that uses it"
+                )
+            case _ where Code.damaged.contains(result):
+                (.damaged, "Close the program that uses it, and it is copied as it is")
+            case Code.full: (.noSpace, "Free some space in \(SystemPath.temporaryFolder) (TMPDIR chooses the folder)")
+            default: (.io, "Check the disk and try again")
+            }
+        let cause = call { String(cString: $0.errstr(result)) }
+        return PackageError(
+            code, at: path.location, reason: "this database is in use, and SQLite cannot copy it: \(cause)",
+            suggestion: suggestion)
+    }
+}
