@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Writers, readers and an outside program work on one package, while the writers and readers are killed at random.
 
-It runs twice: with saves that are each a command, and with an open console whose saves use a spare tree.
+It runs twice: on an ordinary package, whose saves swap, and on one in which SQLite and git are at work, whose saves are
+made in place, by commands and by an open console.
 
 usage: soak.py DOCPKG [KILLS]
 """
@@ -10,7 +11,9 @@ import io
 import itertools
 import os
 import random
+import re
 import select
+import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -18,14 +21,22 @@ import threading
 import time
 import zipfile
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 # Every save adds one word to both, so they differ only in a torn version.
 PAIR: tuple[str, str] = ("log", "deep/er/log")
+# The console has a pair of its own, since another save of its files would be a conflict.
+CONSOLE_PAIR: tuple[str, str] = ("notes", "deep/er/notes")
 FOLDERS: tuple[str, ...] = (".", "deep", "deep/er", "rest")
+# An export that meets a file which was rewritten meanwhile is refused.
+EXCLUDED: tuple[str, ...] = ("--exclude", ".git", "--exclude", "tracked")
 
 
 class Soak:
+    # Left to itself, a save that sees an outside change is made in place.
+    COMMIT: str = "swap"
+
     def __init__(self, docpkg: str, package: Path, kills: int) -> None:
         self.docpkg: str = docpkg
         self.package: Path = package
@@ -67,6 +78,9 @@ class Soak:
             self.problems.append(f"{command} gave {status}: {errors.decode(errors='replace')}")
         return status == 0
 
+    def prepare(self) -> None:
+        """Adds to the package before the jobs start."""
+
     def jobs(self) -> list[Callable[[], None]]:
         return [lambda: self.write("a"), lambda: self.write("b"), self.read_by_export, self.read_without_lock,
                 self.write_from_outside]
@@ -82,9 +96,12 @@ class Soak:
     def read_by_export(self) -> None:
         chance = random.Random(0)
         while self.is_running():
-            if (output := self.run(["export", str(self.package), "-o", "-", "--flat"], chance, 0.1)) is not None:
-                self.compare([zipfile.ZipFile(io.BytesIO(output)).read(path) for path in PAIR])
+            if (output := self.run(["export", str(self.package), "-o", "-", "--flat", *EXCLUDED], chance, 0.1)) is not None:
+                self.check_export(zipfile.ZipFile(io.BytesIO(output)))
             time.sleep(0.05)
+
+    def check_export(self, archive: zipfile.ZipFile) -> None:
+        self.compare([archive.read(path) for path in PAIR])
 
     def read_without_lock(self) -> None:
         """Reads as any other program could, through one descriptor of the root."""
@@ -96,8 +113,7 @@ class Soak:
                 for path in PAIR:
                     with open(os.open(path, os.O_RDONLY, dir_fd=root), "rb") as file:
                         texts.append(file.read())
-                if self.may_be_compared(root, opened):
-                    self.compare(texts)
+                self.compare_without_lock(texts)
             except FileNotFoundError:
                 if self.stayed_live(root, opened):
                     self.problems.append("torn read: a file is missing from the live package")
@@ -108,8 +124,8 @@ class Soak:
     def stayed_live(self, root: int, opened: os.stat_result) -> bool:
         return self.package.stat().st_ino == opened.st_ino
 
-    def may_be_compared(self, root: int, opened: os.stat_result) -> bool:
-        return True
+    def compare_without_lock(self, texts: list[bytes]) -> None:
+        self.compare(texts)
 
     def compare(self, texts: list[bytes]) -> None:
         self.count("reads")
@@ -138,21 +154,38 @@ class Soak:
         self.problems += [f"left over: {item.name}" for item in self.package.parent.iterdir() if item != self.package]
 
 
-class SpareSoak(Soak):
-    """One console saves again and again, and the outside program stays in folders that go into the spare."""
+class BystanderSoak(Soak):
+    """SQLite and git work in the package, and nobody kills them. A command and a console save beside them."""
+
+    COMMIT: str = "auto"
+    DATABASES: dict[str, str] = {"rollback.db": "delete", "deep/wal.db": "wal"}
+
+    def __init__(self, docpkg: str, package: Path, kills: int) -> None:
+        super().__init__(docpkg, package, kills)
+        self.rows: dict[str, set[int]] = {path: set() for path in self.DATABASES}
+        self.commits: list[str] = []
+        self.saved_in_console: list[str] = []
+        self.root: int = 0
+
+    def prepare(self) -> None:
+        for path in CONSOLE_PAIR:
+            (self.package / path).touch()
+        for path, mode in self.DATABASES.items():
+            with closing(sqlite3.connect(self.package / path)) as database:
+                database.executescript(f"pragma journal_mode={mode}; create table t(i integer primary key, b); create index x on t(b)")
+        self.git("init", "-q")
+        self.root = self.package.stat().st_ino
 
     def jobs(self) -> list[Callable[[], None]]:
-        return [self.write_in_console, self.write_elsewhere, self.read_by_export, self.read_without_lock,
-                self.write_from_outside, self.write_from_old_folders]
+        return [lambda: self.write("a"), self.write_in_console, self.read_by_export, self.read_without_lock,
+                self.write_from_outside, self.commit_to_git, *(lambda path=path: self.insert_rows(path) for path in self.DATABASES)]
 
-    def spares(self) -> list[Path]:
-        return list(Path(os.environ["DOCPKG_STATE_DIR"], "spare").glob(".docpkg-*"))
-
-    def spare_roots(self) -> set[int]:
-        try:
-            return {(spare / "new").stat().st_ino for spare in self.spares()}
-        except FileNotFoundError:
-            return set()
+    def succeeded(self, command: str, status: int, errors: bytes) -> bool:
+        if status == 3:
+            self.count(f"refusals with status 3 by {command}")
+            if any(Path(path).name.encode() in errors for path in self.DATABASES):
+                self.problems.append(f"{command} was refused for a database: {errors.decode(errors='replace')}")
+        return super().succeeded(command, status, errors)
 
     def write_in_console(self) -> None:
         chance = random.Random(2)
@@ -163,8 +196,8 @@ class SpareSoak(Soak):
             assert child.stdin and child.stdout
             took, last = self.usual_seconds, chance.randrange(8)
             for number, word in zip(range(last + 1), words):
-                twins, start = self.spare_roots() if number > 0 else set(), time.monotonic()
-                script = "".join(f"append {path} '{word} '\n" for path in PAIR) + "save\ncat done\n"
+                start = time.monotonic()
+                script = "".join(f"append {path} '{word} '\n" for path in CONSOLE_PAIR) + "save\ncat done\n"
                 try:
                     child.stdin.write(script.encode())
                 except BrokenPipeError:
@@ -173,65 +206,94 @@ class SpareSoak(Soak):
                 if not select.select([child.stdout], [], [], patience)[0] or not child.stdout.read(1):
                     break
                 took = time.monotonic() - start
-                self.saved.append(word)
-                self.count("saves with a spare" if self.package.stat().st_ino in twins else "saves without one")
+                self.saved_in_console.append(word)
+                self.count("saves of the console")
             if chance.random() < 0.9:
                 child.kill()
             errors = child.communicate()[1]
             self.succeeded("the console", child.returncode, errors)
 
-    def write_elsewhere(self) -> None:
-        chance = random.Random(3)
+    def insert_rows(self, path: str) -> None:
+        """Each connection lasts for a few rows, so that sidecars come and go."""
+        chance = random.Random(path)
         while self.is_running():
-            self.run(["edit", str(self.package), "--append", "other", "x", "--append", "rest/other", "x"], chance, 0.3)
-            time.sleep(chance.uniform(0, 1.5))
+            with closing(sqlite3.connect(self.package / path, isolation_level=None, timeout=60)) as database:
+                for _ in range(chance.randrange(1, 6)):
+                    row = database.execute("insert into t(b) values(?)", (chance.randbytes(60),)).lastrowid
+                    assert row is not None
+                    self.rows[path].add(row)
+                    self.count("rows")
+                    time.sleep(chance.uniform(0, 0.02))
+            time.sleep(chance.uniform(0, 0.02))
 
-    def write_from_old_folders(self) -> None:
-        chance = random.Random(4)
+    def git(self, *arguments: str) -> str:
+        settings = ["-c", "user.name=Soak", "-c", "user.email=soak@example.invalid", "-c", "gc.auto=0"]
+        environment = {**os.environ, "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_SYSTEM": os.devnull}
+        done = subprocess.run(["git", *settings, *arguments], cwd=self.package, env=environment, capture_output=True, text=True)
+        if done.returncode != 0:
+            self.problems.append(f"git {arguments[0]} gave {done.returncode}: {done.stdout}{done.stderr}")
+        return done.stdout
+
+    def commit_to_git(self) -> None:
         for number in itertools.takewhile(lambda _: self.is_running(), itertools.count()):
-            name, folder = f"stray-{number}", chance.choice(FOLDERS)
-            try:
-                held = os.open(self.package / folder, os.O_RDONLY)
-            except FileNotFoundError:
-                continue
-            time.sleep(chance.uniform(0, 0.15))
-            try:
-                if "/spare/" in os.readlink(f"/proc/self/fd/{held}"):
-                    self.count("writes aimed at a spare")
-                with open(os.open(name, os.O_WRONLY | os.O_CREAT, dir_fd=held), "w") as file:
-                    file.write(f"{folder}/{name}")
-                self.outside.append(f"{folder}/{name}")
-            except FileNotFoundError:
-                pass  # The folder has been deleted, and the program was told.
-            finally:
-                os.close(held)
+            (self.package / "tracked").write_text(f"{number}")
+            self.git("add", "tracked")
+            self.git("commit", "-q", "-m", f"{number}")
+            self.commits.append(f"{number}")
+            self.count("git commits")
+            time.sleep(0.2)
 
-    def stayed_live(self, root: int, opened: os.stat_result) -> bool:
-        """A root can retire and come back. Each exchange moves its ctime."""
-        return super().stayed_live(root, opened) and os.fstat(root).st_ctime_ns == opened.st_ctime_ns
+    def compare_without_lock(self, texts: list[bytes]) -> None:
+        """In place, another program can find one file old and the other new. Each must be whole."""
+        self.count("reads without the lock")
+        if not all(re.fullmatch(rb"(a-\d+ )*", text) for text in texts):
+            self.problems.append("torn read: a file is not whole")
 
-    def may_be_compared(self, root: int, opened: os.stat_result) -> bool:
-        """A root that has retired is a spare, which later saves change."""
-        return self.stayed_live(root, opened)
+    def check_export(self, archive: zipfile.ZipFile) -> None:
+        super().check_export(archive)
+        self.count("exports")
+        self.compare([archive.read(path) for path in CONSOLE_PAIR])
+        self.problems += [f"exported sidecar: {name}" for name in archive.namelist() if name.endswith(("-journal", "-wal", "-shm"))]
+        with tempfile.TemporaryDirectory() as folder:
+            for path in self.DATABASES:
+                rows = self.read_rows(Path(archive.extract(path, folder)))
+                if rows != set(range(1, len(rows) + 1)):
+                    self.problems.append(f"torn read: the export of {path} lacks rows")
+
+    def read_rows(self, path: Path) -> set[int]:
+        with closing(sqlite3.connect(path)) as database:
+            if (verdict := database.execute("pragma integrity_check").fetchone()) != ("ok",):
+                self.problems.append(f"corrupt database: {path}: {verdict}")
+            return {row for row, in database.execute("select i from t")}
 
     def judge(self) -> None:
         super().judge()
-        self.problems += [f"left over: spare {item.name}" for item in self.spares()]
-        if self.counts["saves with a spare"] < self.counts["saves without one"]:
-            self.problems.append("most saves did not exchange a spare")
-        if not self.counts["writes aimed at a spare"]:
-            self.problems.append("no outside program wrote in a spare")
+        self.compare([(self.package / path).read_bytes() for path in CONSOLE_PAIR])
+        words = set((self.package / CONSOLE_PAIR[0]).read_text().split())
+        self.problems += [f"lost save: {word}" for word in self.saved_in_console if word not in words]
+        for path, committed in self.rows.items():
+            self.problems += [f"lost row: {row} of {path}" for row in sorted(committed - self.read_rows(self.package / path))]
+        self.git("fsck", "--strict")
+        if self.git("log", "--reverse", "--format=%s").split() != self.commits:
+            self.problems.append("lost git commit")
+        strays = (path for pattern in (".docpkg-*", "*.lock", "*-journal", "*-wal", "*-shm") for path in self.package.rglob(pattern))
+        self.problems += [f"left over: {path.relative_to(self.package)}" for path in strays]
+        if self.package.stat().st_ino != self.root:
+            self.problems.append("the package was swapped")
+        self.problems += [f"there were no {what}" for what in ("saves of the console", "exports", "rows", "git commits") if not self.counts[what]]
 
 
 def soak(kind: type[Soak], docpkg: str, kills: int) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["DOCPKG_STATE_DIR"] = f"{folder}/state"
+        os.environ["DOCPKG_COMMIT"] = kind.COMMIT
         run = kind(docpkg, Path(folder, "work/Doc"), kills)
         for path in FOLDERS:
             (run.package / path).mkdir(parents=True, exist_ok=True)
         for path in [*PAIR, *(f"rest/{number}" for number in range(100))]:
             (run.package / path).touch()
         (run.package / "done").write_text(".")
+        run.prepare()
         threading.excepthook = lambda failure: run.problems.append(repr(failure.exc_value))
         workers = [threading.Thread(target=job) for job in run.jobs()]
         for worker in workers:
@@ -248,7 +310,7 @@ def soak(kind: type[Soak], docpkg: str, kills: int) -> bool:
 def main() -> int:
     if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    results = [soak(kind, os.path.abspath(sys.argv[1]), int((sys.argv + ["1000"])[2])) for kind in (Soak, SpareSoak)]
+    results = [soak(kind, os.path.abspath(sys.argv[1]), int((sys.argv + ["1000"])[2])) for kind in (Soak, BystanderSoak)]
     return 0 if all(results) else 1
 
 
