@@ -10,6 +10,8 @@ endif
 
 DOCUMENT_BENCH = Benchmarks/Documents/.build/release/DocumentBench
 
+DOCUMENT_TESTS = $(basename $(notdir $(wildcard Tests/DocPackageTests/Document/*.swift)))
+
 PREFIX ?= /usr/local
 # The files to install, laid out as under PREFIX, and the folder for the tarball and the .deb.
 STAGE ?= .build/stage
@@ -97,7 +99,7 @@ format:
 # The tests of documents under Thread Sanitizer, in a build folder of their own.
 tsan:
 	@Scripts/need test
-	swift test --sanitize=thread --scratch-path .build/tsan --filter '\.(Model|UndoStack|Document|Conflict|Watching)Tests'
+	swift test --sanitize=thread --scratch-path .build/tsan --filter '\.($(subst $() ,|,$(DOCUMENT_TESTS)))/'
 
 soak: build
 	@Scripts/need test

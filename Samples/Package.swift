@@ -5,7 +5,10 @@ let package = Package(
     name: "Samples",
     platforms: [.macOS(.v15)],
     dependencies: [.package(name: "DocPackage", path: "..")],
-    targets: ["NoteEditor", "BookEditor", "BatchConverter", "ManySaves"].map {
-        .executableTarget(name: $0, dependencies: ["DocPackage"])
-    }
+    targets: ["NoteEditor", "BatchConverter", "ManySaves"].map {
+        Target.executableTarget(name: $0, dependencies: ["DocPackage"])
+    } + [
+        .executableTarget(name: "BookEditor", dependencies: ["DocPackage", "CSQLite3"]),
+        .systemLibrary(name: "CSQLite3", providers: [.apt(["libsqlite3-dev"])]),
+    ]
 )

@@ -7,6 +7,7 @@ import os
 import pty
 import select
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
@@ -91,14 +92,22 @@ def run(*words: str | Path, typed: str = "", status: int = 0) -> list[str]:
 
 
 def check_book(programs: Path) -> None:
-    typed = ["title Moby", "write one Call me", "write two Gone", "save", "rename one first", "remove two", "undo",
-             "cover absent.png", f"cover {SAMPLE}/image.png", "export Book.zip", "show"]
+    shutil.copy(SAMPLE / "image.png", "whale.png")
+    typed = ["attach absent.png", "title Moby", "add 0 Sea", "add 1 Loomings", "add 0 Gone", "write 1.1 Call me Ishmael",
+             "write 2 Call again", "find ishmael", "save First Draft", "move 1 1.1 1", "move 1.1 0 1", "remove 3", "undo",
+             "attach whale.png", "write 2 A whale", "find whale", "duplicate Copy", "export Book.zip", "rename Moby", "show"]
+    outline = ["1 Loomings", "2 Sea", "3 Gone", "+ whale.png"]
     lines = run(programs / "BookEditor", "Book", typed="\n".join(typed))
-    assert "absent.png" in lines[0] and lines[1:] == ["Moby (unsaved)", "first: Call me", "two: Gone"], lines
-    assert zipfile.ZipFile("Book.zip").read("Book/chapters/first/text.md") == b"Call me\n"
-    assert run(programs / "BookEditor", "Book", typed="show\nsaves") == [
-        "Moby (saved)", "first: Call me", "two: Gone", "[added chapters/first, removed chapters/one, added cover.png]",
-        "[added chapters/one, added chapters/two, modified settings.json]"]
+    assert "absent.png" in lines[0] and lines[1:] == [
+        "1.1 Loomings", "A chapter cannot go there.", "2 Sea", "Moby (unsaved)", *outline], lines
+    # The index was open, with its rows still in its log, when the copies were made.
+    zipfile.ZipFile("Book.zip").extractall("unzipped")
+    for copy in ("Copy", "unzipped/Book"):
+        assert os.listdir(f"{copy}/Index") == ["search.sqlite"]
+        assert sqlite3.connect(f"{copy}/Index/search.sqlite").execute("SELECT count(*) FROM words('whale')").fetchone() == (1,)
+    assert run(programs / "BookEditor", "Copy", typed="show\nread 2") == ["Moby (saved)", *outline, "A whale"]
+    assert run(programs / "BookEditor", "Moby", typed="find call\nlocate whale.png\nsaves") == [
+        "1 Loomings", "3 Gone", str(Path("Moby/attachments/whale.png").resolve()), "Save", "First Draft"]
 
 
 def check_converter(programs: Path) -> None:

@@ -28,6 +28,7 @@ var ours: PackageTree { given() }
 var theirs: PackageTree { given() }
 var tree: PackageTree { given() }
 
+var upload: Data { given() }
 var title: String { given() }
 var book: PackageDocument<Manuscript> { given() }
 var note: PackageDocument<Note> { given() }

@@ -24,6 +24,7 @@ struct Book: PackageModel {
         [
             .json("binder.json", \.binder), .plist("Settings.plist", \.settings),
             .folder("chapters", \.chapters, of: .lazyText), .folder("attachments", \.attachments, of: .file),
+            .external("Index"),
         ]
     }
 }

@@ -1,26 +1,58 @@
 /// An archive that is open for reading, at any offset.
 struct ArchiveFile: Sendable {
-    let descriptor: Descriptor
+    private enum Storage {
+        case file(Descriptor)
+        case memory(Data)
+    }
+
+    private let storage: Storage
     /// What stands for it in errors.
     let name: PackageError.Location
     /// As it was when it was opened.
     let status: FileStatus
 
     init(_ descriptor: Descriptor, name: PackageError.Location) throws {
-        self.descriptor = descriptor
+        storage = .file(descriptor)
         self.name = name
         status = try attempt("read it", name) { try descriptor.status() }
     }
 
+    init(_ data: Data, name: PackageError.Location) {
+        storage = .memory(data)
+        self.name = name
+        status = FileStatus(ofBytesInMemory: data.count)
+    }
+
     var size: Int64 { status.size }
+
+    /// Nil for an archive in memory.
+    var descriptor: Descriptor? { if case .file(let descriptor) = storage { descriptor } else { nil } }
 
     /// The bytes of `range` that are inside the file.
     func read(_ range: Range<Int64>) throws -> [UInt8] {
         let range = range.clamped(to: 0..<size)
-        return try attempt("read it", name) { try descriptor.read(range.count, at: range.lowerBound) }
+        return try [UInt8](unsafeUninitializedCapacity: range.count) { buffer, count in
+            count = try read(
+                into: UnsafeMutableRawBufferPointer(start: buffer.baseAddress, count: range.count), at: range.lowerBound
+            )
+        }
     }
 
-    func presentStamp() throws -> FileStamp { try attempt("read it", name) { try descriptor.status().stamp } }
+    /// Fills `buffer`. It returns less only at the end of the file.
+    func read(into buffer: UnsafeMutableRawBufferPointer, at offset: Int64) throws -> Int {
+        switch storage {
+        case .file(let descriptor):
+            return try attempt("read it", name) { try descriptor.read(into: buffer, at: offset) }
+        case .memory(let data):
+            let part = data.dropFirst(Int(offset)).prefix(buffer.count)
+            part.withUnsafeBytes { buffer.copyMemory(from: $0) }
+            return part.count
+        }
+    }
+
+    func presentStatus() throws -> FileStatus { try attempt("read it", name) { try descriptor?.status() ?? status } }
+
+    func presentStamp() throws -> FileStamp { try presentStatus().stamp }
 
     /// The format that the first bytes announce. A zip may begin with anything, so all the rest count as zip.
     func format() throws -> ArchiveFormat {
@@ -88,7 +120,7 @@ final class RangeCursor: ContentCursor {
     func read(into buffer: UnsafeMutableRawBufferPointer) throws -> Int {
         guard position < end else { return 0 }
         let part = UnsafeMutableRawBufferPointer(rebasing: buffer.prefix(Int(end - position)))
-        let count = try attempt("read it", file.name) { try file.descriptor.read(into: part, at: position) }
+        let count = try file.read(into: part, at: position)
         guard count == part.count else { throw PackageError.changedOnDisk(file.name) }
         position += Int64(count)
         return count

@@ -12,7 +12,7 @@ public struct PackageArchive: Sendable {
     let folderName: FileName?
     /// What was left out, and what had to be guessed.
     public let notices: [PackageNotice]
-    /// Where the archive is, unless it came from a stream.
+    /// Where the archive is, unless it came from a stream or from memory.
     private(set) var source: SystemPath?
 
     /// A name for the package: that of its top folder, else the archive's own without its extension.
@@ -59,6 +59,16 @@ public struct PackageArchive: Sendable {
             try Descriptor(duplicating: descriptor).spooled(name: name, progress: progress)
         }
         try self.init(try ArchiveFile(spool, name: name), options: options, progress: progress)
+    }
+
+    /// Opens an archive that is in memory, and keeps `data`. A zip touches no disk.
+    ///
+    /// `name` stands for it in errors, which are those of ``init(contentsOf:options:progress:)``.
+    public init(
+        data: Data, name: String = "the archive", options: ImportOptions = ImportOptions(),
+        progress: PackageProgress = PackageProgress()
+    ) throws {
+        try self.init(ArchiveFile(data, name: .named(name)), options: options, progress: progress)
     }
 
     init(_ file: ArchiveFile, options: ImportOptions, progress: PackageProgress) throws {

@@ -56,6 +56,13 @@ public struct DocumentOptions: Sendable {
         self.undoLimit = undoLimit
         self.store = store
     }
+
+    /// The options for the store of a model. Throws `invalidPath` for a layout whose external paths cannot be.
+    func store<Model: PackageModel>(for model: Model.Type) throws -> PackageStore.Options {
+        var options = store
+        options.externalPaths = try FieldFormat<Model>.model.externalPaths()
+        return options
+    }
 }
 
 /// How much undo is kept. The oldest steps go first, and the newest stays whatever its size.

@@ -63,12 +63,3 @@ extension PackageDocument {
         try await adoptStoredTree()
     }
 }
-
-extension PackageTree {
-    /// A tree with nothing but `node`, if there is one, and the folders that lead to it.
-    init(only node: PackageNode?, at path: PackagePath) throws {
-        self.init()
-        try set(.folder, atExactly: path.parent)
-        if let node { try set(node, atExactly: path) }
-    }
-}

@@ -76,7 +76,7 @@ extension PackageDocument {
     ) {
         let (store, reading, drafts) = try await runBlocking(progress) {
             let (store, reading) = try retrying(after: [.changedOnDisk]) {
-                let store = try PackageStore.open(url, options: options.store, progress: progress)
+                let store = try PackageStore.open(url, options: options.store(for: Model.self), progress: progress)
                 return (store, try Reading<Model>(opening: store.tree, at: store.path))
             }
             try progress.checkCancellation()

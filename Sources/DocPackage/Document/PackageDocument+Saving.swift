@@ -53,6 +53,8 @@ extension PackageDocument {
 
     // MARK: In a turn
 
+    private typealias Outcome = DocumentCore<Model>.SaveOutcome
+
     @discardableResult
     func saveInPlace(named name: String? = nil, revivingDeleted: Bool, progress: PackageProgress) async throws
         -> SaveResult
@@ -75,8 +77,9 @@ extension PackageDocument {
                     throw error(for: obstacle)
                 case .write(let request):
                     do {
-                        return try await write(request, as: { .saved($0) }, progress: progress) { tree in
-                            (store, try store.save(tree, named: name, progress: progress))
+                        return try await write(request, as: Outcome.saved, progress: progress) { tree in
+                            let versions = try request.base.versionFiles(governing: request.model)
+                            return (store, try store.save(tree, named: name, dependingOn: versions, progress: progress))
                         }
                     } catch let error as PackageError
                         where attempts < 3 && [.conflict, .changedOnDisk, .notFound].contains(error.code)
@@ -90,36 +93,34 @@ extension PackageDocument {
         }
     }
 
-    /// A save meets only the changes of what it writes. So it would miss another format version, which concerns every
-    /// file, and with nothing to write it would miss that the package is gone.
+    /// A save with nothing to write would meet neither a deletion nor another format version, and a save of a zip can
+    /// vouch only for the file that was last looked at.
     private func needsLook(at store: PackageStore) async throws -> Bool {
-        if location.isDeleted || isBehindStore { return true }
-        let edited = core.saved.paths(changedIn: core.model)
-        let versionFiles = core.saved.versionFiles(governing: edited)
-        guard edited.isEmpty || !versionFiles.isEmpty else { return false }
-        return try await runBlocking { [tree = core.saved.tree] in
-            (try? store.isUnchanged(at: versionFiles.map { try tree.findInAnyCase($0).path })) != true
+        // What blocks the save may have been mended since.
+        if location.isDeleted || isBehindStore || !core.conflicts.isEmpty || core.saved.damage[.root] != nil {
+            return true
+        }
+        guard store.index == nil || core.saved.paths(changedIn: core.model).isEmpty else { return false }
+        return try await runBlocking { [saved = core.saved, model = core.model] in
+            (try? store.isUnchanged(at: saved.versionFiles(governing: model))) != true
         }
     }
 
     private func saveElsewhere(at url: URL, replacing: Bool, progress: PackageProgress) async throws -> SaveResult {
         // A package that cannot be looked through any more is a good reason to save elsewhere.
         try? await catchUp(progress: progress)
-        let result = try await write(core.decideCopy(), as: { .savedElsewhere($0) }, progress: progress) {
+        let result = try await write(core.decideCopy(), as: Outcome.savedElsewhere, progress: progress) {
             [store, options] whole in
-            // A busy database or a log has changed too, and is not lost.
-            var copy = try SafeCopy(
-                of: whole, from: store?.path, timeout: options.store.lockTimeout, progress: progress)
-            var (tree, lost) = try copy.tree.readablePart()
-            while try !lost.isEmpty && copy.lookAgain() { (tree, lost) = try copy.tree.readablePart() }
+            let (tree, notices) = try whole.copyablePart(of: store, options: options.store, progress: progress)
             let made =
                 try store
                 ?? PackageStore.create(
-                    at: url, tree: tree, replacing: replacing, options: options.store, progress: progress)
+                    at: url, tree: tree, replacing: replacing, options: options.store(for: Model.self),
+                    progress: progress)
             var result =
                 try store?.save(tree, as: url, replacing: replacing, progress: progress)
                 ?? SaveResult(whole: tree, notices: made.notices)
-            result.notices += copy.notices + lost.map(\.notice)
+            result.notices += notices
             return (made, result)
         }
         // What was left out leaves the model too.
@@ -129,12 +130,12 @@ extension PackageDocument {
 
     /// Encodes a state, and has `commit` put it on disk.
     private func write(
-        _ request: SaveRequest<Model>, as success: (Reading<Model>) -> DocumentCore<Model>.SaveOutcome,
+        _ request: SaveRequest<Model>, as success: (Reading<Model>) -> Outcome,
         progress: PackageProgress, _ commit: @escaping @Sendable (PackageTree) throws -> (PackageStore, SaveResult)
     ) async throws -> SaveResult {
         let pending = schedule.beginSave()
         update { $0.beginSave() }
-        var outcome = DocumentCore<Model>.SaveOutcome.failed
+        var outcome = Outcome.failed
         let (home, result): (PackageStore, SaveResult)
         do {
             let (written, committed) = try await runBlocking(progress) {

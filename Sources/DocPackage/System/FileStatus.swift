@@ -45,6 +45,13 @@ struct FileStatus: Equatable, Sendable {
         born = Timestamp(raw.born)
     }
 
+    /// Stands for a file that never changes, and that is no other.
+    init(ofBytesInMemory count: Int) {
+        var raw = dp_status()
+        (raw.mode, raw.size, raw.inode) = (0o100400, Int64(count), .random(in: 0 ... .max))
+        self.init(raw)
+    }
+
     var stamp: FileStamp { FileStamp(kind: kind, inode: inode, size: size, modified: modified) }
 
     /// The birth time tells the item from a later one that was given its inode number.

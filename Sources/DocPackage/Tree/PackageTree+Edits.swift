@@ -106,6 +106,13 @@ extension PackageTree {
             suggestion: "Remove it first, or choose another name")
     }
 
+    /// A tree with nothing but `node`, if there is one, and the folders that lead to it.
+    init(only node: PackageNode?, at path: PackagePath) throws {
+        self.init()
+        try set(.folder, atExactly: path.parent)
+        if let node { try set(node, atExactly: path) }
+    }
+
     /// Puts `node` at exactly this path, or removes what is there for nil.
     mutating func set(_ node: PackageNode?, atExactly path: PackagePath) throws {
         var trail: [(folder: PackageNode, listing: Listing, name: FileName)] = []

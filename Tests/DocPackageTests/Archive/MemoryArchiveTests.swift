@@ -30,13 +30,15 @@ import Testing
         try (isStream ? streamed(options).archive : tree.archived(named: "Doc", options: options)).write(
             to: scratch.url("archive"))
         try scratch.shell("mkdir out && bsdtar -xf archive -C out && diff -r Doc out/Doc")
+        let unpacked = try PackageArchive(data: Data([0] + scratch.bytes("archive")).dropFirst())
+        #expect(
+            try unpacked.format == format && unpacked.suggestedName == "Doc" && unpacked.tree.changes(from: tree) == [])
         if format == .tarZstd { try scratch.shell("zstd -t archive && zstd -lv archive | grep XXH64") }
         guard format == .zip else { return }
         // From a pipe, a reader has only the local headers and the data descriptors to go by.
         try scratch.shell(
             "unzip -tq archive && 7zz t archive && mkdir piped && cat archive | bsdtar -xf - -C piped && diff -r Doc piped/Doc"
         )
-        #expect(try scratch.archive("archive", ImportOptions()).tree.changes(from: tree) == [])
     }
 
     @Test func aStreamedZip64HasWideDescriptors() throws {
@@ -52,10 +54,19 @@ import Testing
     @Test func aZipTouchesNoDisk() throws {
         let calls = Interceptor { _, _ in .proceed }
         try calls.run {
-            _ = try tree.archived(named: "Doc")
+            var upload = try PackageArchive(data: tree.archived(named: "Doc")).tree
+            try upload.write("Approved", to: "status.txt")
+            let reply = try PackageArchive(data: upload.archived(named: "Doc")).tree
+            #expect(try reply.changes(from: tree) == [PackageChange(.added, "status.txt")])
             #expect(try streamed(ExportOptions()).parts > 2)
         }
         #expect(calls.count == 0)
+    }
+
+    @Test func badDataIsRefusedByName() throws {
+        for data in [Data(), Data("no archive".utf8), try tree.archived(named: "Doc").dropLast(30)] {
+            #expect(expectError(.damaged) { try PackageArchive(data: data, name: "the upload") }?.path == "the upload")
+        }
     }
 
     @Test(arguments: [ArchiveFormat.zip, .tarGzip]) func whatTheStreamThrowsComesBack(format: ArchiveFormat) {

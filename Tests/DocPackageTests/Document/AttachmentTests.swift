@@ -1,4 +1,5 @@
 import Foundation
+import Synchronization
 import Testing
 
 @testable import DocPackage
@@ -59,6 +60,24 @@ import Testing
         #expect(try await self.text(at: old.fileURL(named: "old.png")) == "pixels")
         try await note.close()
         try await eventually { self.text(at: unsaved) == nil }
+    }
+
+    @Test func whatAZipKeepsForASnapshotGoesWithThatSnapshot() async throws {
+        try scratch.shell("docpkg export Doc")
+        let store = try scratch.open("Doc.zip")
+        var old: [FileContent?] = try ["image.png", "text.txt"].map(store.tree.content(at:))
+        try store.edit { tree in for path in ["image.png", "text.txt"] { try tree.write("new", to: PackagePath(path)) }
+        }
+        let opened = Mutex<[String]>([])
+        let texts = try Interceptor { call, _ in
+            if call.kind == .read { opened.withLock { $0.append(call.path) } }
+            return .proceed
+        }.run { try old.map { try $0?.text() } }
+        let files = opened.withLock { $0 }.map { URL(filePath: $0) }
+        try #require(texts == ["pixels", "old"] && files.map(text(at:)) == texts)
+        old[0] = nil
+        try await eventually { files.map(text(at:)) == [nil, "old"] }
+        #expect(try old[1]?.text() == "old")
     }
 
     @Test func aZippedFileLastsAsLongAsItsContentAndAChangedOneIsRefused() async throws {

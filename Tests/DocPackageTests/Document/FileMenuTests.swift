@@ -31,6 +31,89 @@ import Testing
         #expect(try await openShared("Copy").state == .normal)
     }
 
+    @Test(arguments: ["Copy", "Copy.zip"]) func aDuplicateHasTheEditsAndTheDocumentStays(name: String) async throws {
+        let note = try await scratch.document(Note.self)
+        note.model.text = "new"
+        try await note.duplicate(to: scratch.url(name))
+        #expect(
+            try scratch.open(name).tree.contents() == ["text.txt": "new", "image.png": "pixels", "unknown": "kept"])
+        await expectFailure(.alreadyExists) { try await note.duplicate(to: scratch.url(name)) }
+        for own in ["Doc", "Doc/Inside"] {
+            await expectFailure(.invalidPath) { try await note.duplicate(to: scratch.url(own), replacing: true) }
+        }
+        #expect(
+            try note.url?.lastPathComponent == "Doc" && note.hasUnsavedChanges && scratch.read("Doc/text.txt") == "old")
+        #expect(try await note.model.image?.fileURL(named: "any").path == scratch.url("Doc/image.png").path)
+
+        try await PackageDocument(Note(text: "untitled"), options: note.options).duplicate(to: scratch.url("Other"))
+        #expect(try scratch.contents(of: "Other") == ["text.txt": "untitled"])
+    }
+
+    @Test(arguments: ["Doc", "Doc.zip"]) func aMoveKeepsTheEditsTheUndoAndTheDraft(name: String) async throws {
+        try scratch.shell("docpkg export Doc && mkdir far && touch taken")
+        let clock = ManualClock()
+        var options = scratch.documentOptions(clock)
+        options.autosave = nil
+        let note = try await PackageDocument<Note>.open(scratch.url(name), options: options)
+        note.model = Note(text: "new")
+        try await clock.advance(2, for: note)
+        await expectFailure(.alreadyExists) { try await note.rename(to: "taken") }
+        await expectFailure(.invalidPath) { try await note.rename(to: "far/name") }
+        await expectFailure(.unsupported) {
+            try await Interceptor { call, _ in call.isRename ? .fail(EXDEV) : .proceed }.run {
+                try await note.rename(to: "New")
+            }
+        }
+        try await note.move(to: scratch.url("far/\(name)"))
+        try scratch.write(["\(name)/text.txt": "another package takes the old place at once"])
+        try await note.rename(to: "Last")
+        try await note.refresh()
+        #expect(note.url?.path == scratch.url("far/Last").path && note.lastEvent == nil && note.hasUnsavedChanges)
+        try scratch.shell("cp -a state crashed")
+        options.store.stateFolder = scratch.url("crashed")
+        #expect(await PackageDocument<Note>.allRecoveryDrafts(options: options).map(\.url) == [note.url])
+        try await note.save()
+        note.undo()
+        try await note.close()
+        #expect(
+            try scratch.open("far/Last").tree.contents() == [
+                "text.txt": "old", "image.png": "pixels", "unknown": "kept",
+            ])
+    }
+
+    @Test(arguments: [".Trash", ".Trash-1000/files", "share/Trash/files"])
+    func aPackageInTheTrashIsDeleted(trash: String) async throws {
+        let note = try await scratch.document(Note.self)
+        try scratch.shell("mkdir -p \(trash) share/Trash/info && mv Doc \(trash)")
+        try await note.refresh()
+        #expect(note.state == .deleted && note.url?.path == scratch.url("Doc").path)
+        try scratch.shell("mv \(trash)/Doc .")
+        try await note.refresh()
+        #expect(note.state == .normal && note.lastEvent?.kind == .restored)
+        note.model.text = "new"
+        try scratch.shell("mv Doc \(trash)")
+        try await note.close()
+        #expect(try scratch.contents(of: "Doc") == ["text.txt": "new", "image.png": "pixels", "unknown": "kept"])
+        #expect(try scratch.read("\(trash)/Doc/text.txt") == "old")
+    }
+
+    @Test(arguments: ["Second", "Second.zip"]) func eachCopyTakesTheTagsThatThePackageHasByThen(second: String)
+        async throws
+    {
+        let tag = { [scratch] (name: String, tag: String) in
+            try scratch.shell("setfattr -n user.xdg.tags -v \(tag) \(name)")
+        }
+        _ = try tag("Doc", "first")
+        let note = try await scratch.document(Note.self)
+        try await note.save(as: scratch.url(second))
+        _ = try tag(second, "second")
+        try await note.save(as: scratch.url("Third"))
+        #expect(try scratch.shell("getfattr --only-values -n user.xdg.tags Third") == "second")
+        _ = try (tag("Third", "third"), tag("Third/text.txt", "+file"))
+        try await note.duplicate(to: scratch.url("Fourth"))
+        #expect(try scratch.shell("getfattr --only-values -n user.xdg.tags Fourth Fourth/text.txt") == "third+file")
+    }
+
     @Test func aSaveGivesItsNameToTheHistory() async throws {
         var options = scratch.documentOptions()
         options.store.history = PackageHistory.Options()

@@ -1,4 +1,6 @@
 import Foundation
+import Observation
+import Synchronization
 import Testing
 
 @testable import DocPackage
@@ -51,6 +53,23 @@ import Testing
         try scratch.write(["Doc/\(folder)version": "2\n"])
         try await story.close()
         #expect(try scratch.read("Doc/parts/1/text.txt") == "mine" && scratch.read("Doc/unknown/file") == "kept")
+    }
+
+    @Test(arguments: ["Doc", "Doc.zip"]) func norWhereTheVersionRisesWhileTheSaveWaitsForTheLock(name: String)
+        async throws
+    {
+        try scratch.shell("docpkg export Doc")
+        let story = try await PackageDocument<Story>.open(scratch.url(name), options: scratch.documentOptions())
+        story.model.text = "mine"
+        // The save is about to take its lock once it has begun.
+        let hasBegun = Mutex(false)
+        withObservationTracking({ _ = story.state }, onChange: { hasBegun.withLock { $0 = true } })
+        let isItsLock: @Sendable (SystemCall) -> Bool = { $0.kind == .lock && hasBegun.withLock { $0 } }
+        let otherSaver = Interceptor.once(before: isItsLock) { [scratch] in
+            try scratch.shell("docpkg edit \(name) --text version 3")
+        }
+        await expectFailure(.newerVersion) { try await otherSaver.run { try await story.save() } }
+        #expect(try scratch.shell("docpkg cat \(name) text.txt") == "old")
     }
 
     @Test func norIsAnEditOfAZip() async throws {

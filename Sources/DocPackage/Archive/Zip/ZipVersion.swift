@@ -30,17 +30,15 @@ final class ZipVersion: Sendable {
         state = Mutex(State(changed: file.status.changed))
     }
 
-    private func status() throws -> FileStatus { try attempt("read it", file.name) { try file.descriptor.status() } }
-
     private func surroundings(_ status: FileStatus) -> Surroundings {
         Surroundings(
             links: status.links, permissions: status.permissions, owner: status.owner,
-            path: try? file.descriptor.presentPath(), attributes: try? file.descriptor.extendedAttributes())
+            path: try? file.descriptor?.presentPath(), attributes: try? file.descriptor?.extendedAttributes())
     }
 
     /// Whether the size and the mtime are as they were, and nothing else has raised a doubt.
     func hasSameStamp() throws -> Bool {
-        let now = try status()
+        let now = try file.presentStatus()
         return state.withLock {
             if now.size != file.size || now.modified != file.status.modified { $0.isInDoubt = true }
             return !$0.isInDoubt
@@ -52,7 +50,7 @@ final class ZipVersion: Sendable {
     /// Another save's rename shows in the ctime a moment before it does in the path, so this needs the package's lock.
     func isUndisturbed() throws -> Bool {
         guard try hasSameStamp() else { return false }
-        let now = try status()
+        let now = try file.presentStatus()
         return state.withLock { state in
             guard now.changed != state.changed else { return true }
             let found = surroundings(now)
@@ -65,7 +63,7 @@ final class ZipVersion: Sendable {
 
     /// Prepares for a long life. The file must have its final name, and its present ctime is taken on trust.
     func startNoting() throws {
-        let now = try status()
+        let now = try file.presentStatus()
         let found = surroundings(now)
         state.withLock { ($0.changed, $0.surroundings, $0.fingerprints) = (now.changed, found, $0.fingerprints ?? [:]) }
     }

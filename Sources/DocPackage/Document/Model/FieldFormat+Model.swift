@@ -44,20 +44,36 @@ extension FieldFormat where Value: PackageModel {
                     field.versionFiles(path.relative(to: field.path)).map(field.path.appending(path:))
                 }
                 return (Value.version.map { [$0.path] } ?? []) + nested
-            })
+            }, externalPaths: { try layout().externalPaths() })
     }
 }
 
 private struct Layout<Model: Sendable>: Sendable {
+    /// The stored properties.
     let fields: [PackageField<Model>]
+    private let external: [PackageField<Model>]
     /// Paths that differ from another field's only in letter case, and so must match exactly.
     private let exact: Set<PackagePath>
 
-    init(_ fields: [PackageField<Model>]) {
-        self.fields = fields
+    init(_ all: [PackageField<Model>]) {
+        let fields = all.filter { !$0.isExternal }
+        (self.fields, external) = (fields, all.filter(\.isExternal))
         exact = Set(
             Dictionary(grouping: fields.map(\.path)) { $0.description.lowercased() }.values.filter { $0.count > 1 }
                 .joined())
+    }
+
+    func externalPaths() throws -> [ExternalPath] {
+        for path in external.map(\.path) {
+            try path.validate()
+            guard !path.isRoot, !PathSet(fields.map(\.path)).overlaps(path) else {
+                throw path.invalid(
+                    "this external path overlaps a stored property", "Give it a place of its own in the layout")
+            }
+        }
+        return try (external + fields).flatMap { field in
+            try field.externalPaths().map { ExternalPath(path: field.path.appending(path: $0.path), copy: $0.copy) }
+        }
     }
 
     func find(_ path: PackagePath, in tree: PackageTree) throws -> (path: PackagePath, node: PackageNode?) {

@@ -19,6 +19,8 @@ public struct FieldFormat<Value: Sendable>: Sendable {
     let cost: @Sendable (Value) -> Int
     /// The files that record the format versions which apply to a path. Both are relative to the item.
     var versionFiles: @Sendable (PackagePath) -> [PackagePath] = { _ in [] }
+    /// The paths in the item that belong to other code. Throws for a layout that cannot have them where they are.
+    var externalPaths: @Sendable () throws -> [ExternalPath] = { [] }
 
     /// Returns nil for an item that is damaged.
     func value(of node: PackageNode, previous: Stored<Value>?, at path: PackagePath, _ damage: inout Damage) throws

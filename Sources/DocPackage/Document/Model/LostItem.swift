@@ -23,6 +23,18 @@ struct LostItem: Sendable {
 }
 
 extension PackageTree {
+    /// What a new package can take of this version of the one in `store`, and what a person should hear about the rest.
+    func copyablePart(of store: PackageStore?, options: PackageStore.Options, progress: PackageProgress) throws -> (
+        tree: PackageTree, notices: [PackageNotice]
+    ) {
+        let whole = try store?.takingExternalPaths(into: self, progress: progress) ?? self
+        // A busy database or a log has changed too, and is not lost.
+        var copy = try SafeCopy(of: whole, from: store?.path, timeout: options.lockTimeout, progress: progress)
+        var (tree, lost) = try copy.tree.readablePart()
+        while try !lost.isEmpty && copy.lookAgain() { (tree, lost) = try copy.tree.readablePart() }
+        return (tree, copy.notices + lost.map(\.notice))
+    }
+
     /// The tree without its lost items.
     func readablePart() throws -> (tree: PackageTree, lost: [LostItem]) {
         var (tree, lost) = (self, [LostItem]())

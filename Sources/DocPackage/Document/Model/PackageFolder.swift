@@ -110,9 +110,18 @@ private struct FolderFormat<Element: Sendable>: Sendable {
         return name.description.lowercased().hasSuffix(ending) && !name.bytes.starts(with: "._".utf8)
     }
 
+    /// An undo step removes or renames an item with all that is in it.
+    private func refuseExternalPaths(at path: PackagePath) throws {
+        guard let external = try format.externalPaths().first else { return }
+        throw path.invalid(
+            "the items of a folder cannot have an external path, such as \(external.path)",
+            "Put it in the layout of the document itself")
+    }
+
     func read(_ node: PackageNode, previous: Stored<Folder>?, at path: PackagePath, _ damage: inout Damage) throws
         -> Folder
     {
+        try refuseExternalPaths(at: path)
         var folder = previous?.value ?? Folder()
         var fresh: [NameTable<Folder.Item>.Item] = []
         for (name, old, new) in try node.listing()?.differences(from: previous?.node.listing() ?? Listing()) ?? [] {
@@ -147,6 +156,7 @@ private struct FolderFormat<Element: Sendable>: Sendable {
     }
 
     func write(_ folder: Folder, over stored: Stored<Folder>?, at path: PackagePath) throws -> PackageNode {
+        try refuseExternalPaths(at: path)
         var tree = PackageTree(root: stored?.node ?? .folder)
         let changes = changes(from: stored?.value ?? Folder(), to: folder, at: path)
         // Removals come first, so that a renamed item finds what it left behind.

@@ -47,6 +47,9 @@ public struct PackageField<Model: Sendable>: Sendable {
     let write: @Sendable (Model, _ over: PackageNode?, _ old: Model?, _ path: PackagePath) throws -> PackageNode?
     let patches: @Sendable (_ from: Model, _ to: Model, _ path: PackagePath) -> [Patch<Model>]
     let versionFiles: @Sendable (PackagePath) -> [PackagePath]
+    let externalPaths: @Sendable () throws -> [ExternalPath]
+    /// Such a field has no property.
+    private(set) var isExternal: Bool = false
 
     /// A property that is stored at `path` in the given format.
     public init<Value>(_ path: PackagePath, _ property: Property<Value>, as format: FieldFormat<Value>) {
@@ -65,7 +68,7 @@ public struct PackageField<Model: Sendable>: Sendable {
         set: @escaping @Sendable (inout Model, Value?) -> Void
     ) {
         self.path = path
-        versionFiles = format.versionFiles
+        (versionFiles, externalPaths) = (format.versionFiles, format.externalPaths)
         let stored = { @Sendable (node: PackageNode?, model: Model?) in
             node.flatMap { node in model.flatMap(get).map { Stored(node: node, value: $0) } }
         }
@@ -133,6 +136,21 @@ public struct PackageField<Model: Sendable>: Sendable {
     public static func binaryPlist<Value: Codable & Sendable>(_ path: PackagePath, _ property: Property<Value>) -> Self
     {
         Self(path, property, as: .binaryPlist)
+    }
+
+    /// A file or a folder that belongs to other code, such as a database. The document does not watch it, read it or
+    /// undo it, and its saves leave it where it is. Its name must match exactly.
+    ///
+    /// Save As, a duplicate and an export take it as it is by then, and a SQLite database through SQLite. For another
+    /// kind of store, `copy` makes the item at `destination` from the one at `source`, on a thread where it may block.
+    public static func external(
+        _ path: PackagePath, copy: (@Sendable (_ source: URL, _ destination: URL) throws -> Void)? = nil
+    ) -> Self {
+        var format = FieldFormat.tree
+        format.externalPaths = { [ExternalPath(path: .root, copy: copy)] }
+        var field = Self(path, format, get: { _ in nil }, set: { _, _ in })
+        field.isExternal = true
+        return field
     }
 
     /// A folder that holds another model.

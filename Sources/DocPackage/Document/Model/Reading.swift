@@ -51,9 +51,11 @@ struct Reading<Model: PackageModel>: Sendable {
         return last
     }
 
-    /// The files that record the format version of the package, and of each nested model that holds one of `paths`.
-    func versionFiles(governing paths: [PackagePath]) -> Set<PackagePath> {
-        Set(([.root] + paths).flatMap(format.versionFiles))
+    /// The files that record the format version of the package, and of each nested model that `edited` changes.
+    func versionFiles(governing edited: Model) throws -> [PackagePath] {
+        try Set(([.root] + paths(changedIn: edited)).flatMap(format.versionFiles)).sorted().map {
+            try tree.findInAnyCase($0).path
+        }
     }
 
     /// The version after this one. A damaged file stays damaged for as long as it is the same file.

@@ -1,16 +1,18 @@
 extension PackageStore {
-    /// Whether the package is still at its path, and these small files are known to be in it as ``tree`` has them, or missing from both. It reads them and
-    /// lists no folder on disk. Of a zip nothing is known without a refresh.
+    /// Whether the package is still at its path, and these small files are known to be in it as ``tree`` has them, or
+    /// missing from both. It reads them, and lists no folder on disk. Of a zip nothing is known without a refresh.
     func isUnchanged(at paths: [PackagePath]) -> Bool {
-        let matches = { [tree, path] (file: PackagePath) throws -> Bool in
+        (try? path.resolved()) != nil && (paths.isEmpty || (try? isUnchanged(at: paths, in: path.openFolder())) == true)
+    }
+
+    func isUnchanged(at paths: [PackagePath], in root: Descriptor) throws -> Bool {
+        try paths.allSatisfy { file in
             let known = try tree.node(atExactly: file)?.content?.data()
-            let root = try path.openFolder()
             let folder = try unless(\.isGone) { try root.openFolder(at: file.parent.components) }
             guard let folder, let name = file.name, try folder.status(of: name)?.kind == .file else {
                 return known == nil
             }
             return try known.map { try folder.openFile(name).read($0.count + 1, at: 0).elementsEqual($0) } ?? false
         }
-        return (try? path.resolved()) != nil && (try? paths.allSatisfy(matches)) == true
     }
 }

@@ -127,7 +127,23 @@ public final class PackageStore: @unchecked Sendable {
     public func save(_ tree: PackageTree, named name: String? = nil, progress: PackageProgress = PackageProgress())
         throws -> SaveResult
     {
+        try save(tree, named: name, dependingOn: [], progress: progress)
+    }
+
+    /// The same, and it is a `conflict` too where another program has changed one of these small files.
+    func save(_ tree: PackageTree, named name: String?, dependingOn files: [PackagePath], progress: PackageProgress)
+        throws -> SaveResult
+    {
         try withLock(.exclusive, progress: progress) { lock in
+            let isCurrent = {
+                // Every save of a zip makes another file.
+                try lock.kind == .folder
+                    ? self.isUnchanged(at: files, in: lock.item)
+                    : self.form.anchor?.status().isSameItem(as: lock.item.status()) == true
+            }
+            if let file = files.first, (try? isCurrent()) != true {
+                throw PackageError.conflict(lock.path.appending(file))
+            }
             let tree = try standIns.applied(to: tree, savedAs: form.tree)
             for (generation, path) in adopted where tree.generation <= generation {
                 guard try !PackageNode.areIdentical(tree.node(atExactly: path), form.tree.node(atExactly: path)) else {
@@ -151,22 +167,38 @@ public final class PackageStore: @unchecked Sendable {
         _ tree: PackageTree, as url: URL, replacing: Bool = false, progress: PackageProgress = PackageProgress()
     ) throws -> SaveResult {
         try withTurn {
-            var destination = try Destination(url, replacing: replacing, sources: [form.path])
-            destination.zipLayout = form.zipLayout(forCopyAt: destination)
-            guard destination.path == form.path || !form.path.contains(destination.path) else {
-                throw PackageError(
-                    .invalidPath, at: destination.path.location, reason: "this is inside the package itself",
-                    suggestion: "Choose a place outside it")
-            }
-            let made = try Self.copy(
-                standIns.applied(to: tree, savedAs: form.tree), from: form.path, to: destination, for: .lasting,
-                options: options, progress: progress)
+            let made = try copy(tree, to: url, replacing: replacing, for: .lasting, progress: progress)
             form = made.form ?? form
             standIns.add(made.standIns)
             (adopted, movedFrom) = ([], nil)
             var result = try SaveResult(whole: form.tree, notices: made.result.notices)
             (result.commit, result.commitReason) = (made.result.commit, made.result.commitReason)
             return result
+        }
+    }
+
+    /// Writes `tree` as a new package, and stays where it is.
+    func duplicate(_ tree: PackageTree, to url: URL, replacing: Bool, progress: PackageProgress) throws -> SaveResult {
+        try withTurn { try copy(tree, to: url, replacing: replacing, for: .updating, progress: progress).result }
+    }
+
+    private func copy(_ tree: PackageTree, to url: URL, replacing: Bool, for use: FormUse, progress: PackageProgress)
+        throws -> (form: (any PackageForm)?, result: SaveResult, standIns: StandIns)
+    {
+        var destination = try Destination(url, replacing: replacing, sources: [form.path])
+        destination.zipLayout = form.zipLayout(forCopyAt: destination)
+        try form.path.requireOutside(destination.path)
+        let (present, saved) = (try? Self.open(form.path.url, options: options, progress: progress).tree, form.tree)
+        return try Self.copy(
+            standIns.applied(to: tree, savedAs: saved), from: form.path, to: destination, for: use, options: options,
+            progress: progress
+        ) { tree in try present.map { try tree.takingExtendedAttributes(from: $0, savedAs: saved) } ?? tree }
+    }
+
+    /// Renames the package. `destination` is given the path that it has by then.
+    func move(to destination: (SystemPath) -> URL, progress: PackageProgress) throws {
+        try withLock(.exclusive, progress: progress) { lock in
+            try lock.move(to: destination(lock.path)) { (form.path, movedFrom) = ($0, nil) }
         }
     }
 
@@ -201,13 +233,13 @@ public final class PackageStore: @unchecked Sendable {
         try withLock(.shared, progress: progress) { try form.refresh(folders, lock: $0, progress: progress) }
     }
 
-    /// Where nothing is at the path any more, goes to wherever the package's root is now.
+    /// Where nothing is at the path any more, goes to wherever the package's root is now, unless that is the trash.
     ///
     /// A program that replaces a package by renaming it aside looks at first as if it moved it. So the store goes back
     /// where a package took the old place at once, or is there when the moved one is gone.
     private func followMove() {
         if let anchor = form.anchor, (try? form.path.resolved()) == nil, let found = try? anchor.presentPath(),
-            !found.names.contains(where: Stage.isStageName),
+            !found.names.contains(where: Stage.isStageName), !found.isInTrash || form.path.isInTrash,
             (try? found.openFile().status().isSameItem(as: anchor.status())) == true
         {
             movedFrom = (form.path, .now)

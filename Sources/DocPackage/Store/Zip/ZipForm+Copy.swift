@@ -40,7 +40,9 @@ final class ZipTags: Sendable {
 
     private func read() throws -> ExtendedAttributes {
         let file = file.withLock { $0 }
-        return try attempt("read its tags", file.name) { Self.users(in: try file.descriptor.extendedAttributes()) }
+        return try attempt("read its tags", file.name) {
+            Self.users(in: try file.descriptor?.extendedAttributes() ?? [:])
+        }
     }
 
     private static func users(in attributes: ExtendedAttributes) -> ExtendedAttributes {

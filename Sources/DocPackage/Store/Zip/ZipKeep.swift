@@ -1,7 +1,7 @@
 import Synchronization
 
-/// Holds the members that saves have dropped and that snapshots still need, in one temporary file. Otherwise each step
-/// of undo would keep a whole old zip open.
+/// Holds the members that saves have dropped and that snapshots still need, each in a temporary file that goes with
+/// its last snapshot. Otherwise each step of undo would keep a whole old zip open.
 struct ZipKeep {
     private final class Dropped: ContentSource {
         let source: Mutex<any ContentSource>
@@ -17,8 +17,6 @@ struct ZipKeep {
     }
 
     private var watched: [Watched] = []
-    private var file: Descriptor?
-    private var length: Int64 = 0
 
     /// Notes the contents that `changes` drop, and that `zip` does not hold elsewhere.
     mutating func watch(_ changes: [NodeChange], outside zip: ZipFile) throws {
@@ -39,17 +37,10 @@ struct ZipKeep {
     /// Copies what is still in use. What cannot be copied stays readable in its old zip.
     mutating func rescue() {
         for dropped in watched.compactMap(\.dropped) {
-            guard let spool = file ?? (try? Descriptor.temporaryFile()) else { break }
-            file = spool
-            var end = length
-            let copied: Void? = try? dropped.open().forEachChunk(size: dropped.size()) { chunk in
-                try spool.write(chunk, at: end)
-                end += Int64(chunk.count)
+            guard let kept = try? TemporaryFile(copying: FileContent(source: dropped), named: "member") else {
+                continue
             }
-            guard copied != nil else { continue }
-            let kept = SpoolSource(spool, range: length..<end)
             dropped.source.withLock { $0 = kept }
-            length = end
         }
         watched = []
     }

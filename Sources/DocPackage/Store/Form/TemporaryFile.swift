@@ -93,6 +93,13 @@ final class TemporaryFile: ContentSource {
         }
     }
 
+    /// Lends an empty folder, from which files can be moved without a copy.
+    static func withFolder<Value>(_ body: (SystemPath) throws -> Value) throws -> Value {
+        let slot = try attempt(
+            "make a temporary folder there (TMPDIR chooses it)", SystemPath.temporaryFolder, Slot.init)
+        return try withExtendedLifetime(slot) { try body(slot.area.path.appending([slot.name])) }
+    }
+
     /// Deleting a large file takes a while, and the last reference may be on the main actor.
     deinit { slot.withLock { BackgroundRelease.replace(&$0, with: nil) } }
 
