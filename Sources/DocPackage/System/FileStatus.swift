@@ -93,4 +93,7 @@ struct FileSystemTraits: Sendable {
     let isLocal: Bool
     /// One `syncfs` reaches the device, and reports a write that failed.
     let syncsWhole: Bool
+
+    /// FAT and FUSE number files as they are looked up, so after the next mount a number may name any other file.
+    var makesUpInodes: Bool { !hasStableInodes && !isLocal }
 }

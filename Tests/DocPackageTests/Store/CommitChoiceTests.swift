@@ -93,6 +93,9 @@ import Testing
     @Test func whatIsOutsideTheSwappedFolderDoesNotCount() throws {
         try scratch.shell("mkdir Doc/.git")
         #expect(try save(.automatic, SaveKind.oneFolder.apply).commit == .swap)
+        #expect(
+            try save { for path in [".git/a", ".git/b"] as [PackagePath] { try $0.write("", to: path) } }.commit
+                == .inPlace)
     }
 
     @Test func aLockOnAFileMakesTheCommitOneInPlace() throws {

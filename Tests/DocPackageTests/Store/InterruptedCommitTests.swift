@@ -90,7 +90,9 @@ import Testing
         #expect(try store.tree.text(at: PackagePath(path)) == "THEIR")
         for (name, text) in Self.old where name != path { #expect(try scratch.contents(of: "here/Doc")[name] == text) }
         if path != "b" { #expect(try texts(in: "here").isSuperset(of: Self.old.values)) }
-        #expect(store.notices.map(\.kind).contains(.recovered) == ["a", "gone"].contains(path))
+        let kinds = Set(store.notices.map(\.kind))
+        #expect(kinds == (path == "b" ? [] : [.recovered, .interruptedSave]))
+        if path != "b" { #expect(try texts(in: "here").contains("new b")) }
         #expect(try !scratch.names(in: "here").contains { $0.hasPrefix(".docpkg-") })
     }
 
@@ -109,8 +111,40 @@ import Testing
         #expect(try scratch.contents(of: "here") == before)
     }
 
-    @Test func withoutItsRecordTheStagesItemsAreRecovered() throws {
-        try scratch.shell("rm \(stage)/record")
+    @Test(arguments: ["touch added/.DS_Store", "touch a"]) func whatChangesNoContentsDoesNotStandInTheWay(
+        change: String
+    ) throws {
+        try scratch.shell("cd here/Doc && \(change)")
+        #expect(try scratch.open("here/Doc").tree.contents() == Self.old && scratch.names(in: "here") == ["Doc"])
+    }
+
+    @Test func aPackageIsMadeWholeAfterItAndItsParentWereRenamed() throws {
+        try scratch.shell("mv here there && mv there/Doc there/Other")
+        #expect(try scratch.open("there/Other").tree.contents() == Self.old)
+    }
+
+    @Test func aMissingStagedItemTakesNoFileFromThePackage() throws {
+        try scratch.shell("printf 'new b' > here/Doc/b && rm $(grep -l 'new b' \(stage)/new*)")
+        #expect(try scratch.open("here/Doc").tree.text(at: "b") == "new b")
+    }
+
+    @Test(arguments: ["--put a.db new.db", "--put added.db new.db", "--move a.db added.db"])
+    func aDatabaseThatWasOpenedSinceIsNotTakenBack(edit: String) throws {
+        let name = edit.contains("added") ? "added.db" : "a.db"
+        let output = try scratch.shell(
+            """
+            mkdir D && for file in D/a.db new.db; do sqlite3 $file 'pragma journal_mode=wal; create table t(x)' >/dev/null; done
+            echo 1 > D/y && sqlite3 new.db 'create table other(x)'
+            strace -f -o /dev/null -e inject=renameat2:signal=KILL:when=2 docpkg edit D \(edit) \(edit.contains("move") ? "--move y z" : "--text y 2")
+            sqlite3 D/\(name) 'insert into t values(7)' '.shell docpkg ls D >/dev/null' 'insert into t values(8)' && sqlite3 D/\(name) 'select * from t'
+            """)
+        #expect(try output == "7\n8\n" && scratch.read("D/y") == "1\n")
+    }
+
+    @Test(arguments: ["rm record", "rm record && : > record.draft"]) func withoutItsRecordTheStagesItemsAreRecovered(
+        damage: String
+    ) throws {
+        try scratch.shell("cd \(stage) && \(damage)")
         #expect(try scratch.open("here/Doc").notices.map(\.kind) == [.recovered])
         #expect(try texts(in: "here").isSuperset(of: Array(Self.old.values) + ["new a", "new b"]))
     }

@@ -83,6 +83,12 @@ private let isRoot = geteuid() == 0
         try expectSaved("edit home/Doc --remove assets/deep")
     }
 
+    @Test func aSaveMayFillAFolderThatItMakesWritable() throws {
+        try expectSaved("edit home/Doc --exec 'echo x > void/x; chmod 555 void'")
+        try expectSaved("undo home/Doc")
+        #expect(try scratch.names(in: "home/Doc/void") == [] && scratch.shell("stat -c %a home/Doc/void") == "755\n")
+    }
+
     @Test func anUnreadableFileAndAFIFOSurvive() throws {
         try scratch.shell("cd home/Doc && chmod 0 info.json && mkfifo pipe")
         let inode = try scratch.status("home/Doc/info.json").st_ino
@@ -211,5 +217,23 @@ private let isRoot = geteuid() == 0
         #expect(output.ranges(of: "cannot tell the name from another").count == 2, "\(output)")
         #expect(output.contains("does not allow the name"), "\(output)")
         #expect(output.contains("cannot hold a symlink") && output.hasSuffix(".: Doc Doc: A sub\n1"), "\(output)")
+    }
+
+    @Test(.enabled(if: access("/dev/loop-control", W_OK) == 0 && access("/dev/fuse", W_OK) == 0))
+    func onExFATAnInterruptedSaveIsUndoneWhateverTheNextMountCallsItsFiles() throws {
+        let output = try inNamespace(
+            """
+            truncate -s 16M disk && mkfs.exfat disk >/dev/null && mkdir on && device=$(losetup -f --show disk)
+            trap 'umount on; losetup -d $device' EXIT
+            again() { umount on 2>/dev/null || true; mount.exfat-fuse $device on >/dev/null 2>&1; }
+            again && mkdir on/Doc on/Other && for name in a b 1 2 3 4; do echo old > on/Doc/$name; done
+            for point in 4 5; do for looks in 1 2 3; do
+                again && ls -l on/Doc/1 on/Doc/2 on/Doc/3 on/Doc/4 >/dev/null
+                { strace -f -o /dev/null -e inject=renameat:signal=KILL:when=$point docpkg edit on/Doc --no-history --text a A --text b B; } 2>/dev/null || true
+                again && docpkg ls on/Other && for name in $(seq $looks); do ls -l on/Doc/$name >/dev/null; done
+                echo $(docpkg cat on/Doc a) $(docpkg cat on/Doc b) $(ls -A on)
+            done; done | grep -v Killed | uniq
+            """)
+        #expect(output == "old old Doc Other\n")
     }
 }

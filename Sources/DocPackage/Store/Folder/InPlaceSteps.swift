@@ -10,7 +10,9 @@ struct InPlaceSteps {
 
     init(root: Descriptor) { self.root = root }
 
-    var inOrder: [CommitStep] { opening + renames + closing.sorted { $1.paths[0] < $0.paths[0] } }
+    var inOrder: [CommitStep] {
+        opening.sorted { $0.paths[0] < $1.paths[0] } + renames + closing.sorted { $1.paths[0] < $0.paths[0] }
+    }
 
     mutating func add(_ step: Replacement, lastPermissions: (staged: UInt16, wanted: UInt16)?) throws {
         // A socket that could not be staged leaves nothing to add.
@@ -32,7 +34,9 @@ struct InPlaceSteps {
     mutating func setPermissions(_ wanted: UInt16, ofFolder path: PackagePath) throws {
         // A package stays open to its owner, who could not save it again otherwise.
         let (old, new) = (try permissions(ofFolder: path), path.isRoot ? wanted | 0o700 : wanted)
-        if old != new { closing.append(.setPermissions(ofFolder: path, from: old, to: new)) }
+        guard old != new else { return }
+        let step = CommitStep.setPermissions(ofFolder: path, from: old, to: new)
+        if old & 0o700 != 0o700, new & 0o700 == 0o700 { opening.append(step) } else { closing.append(step) }
     }
 
     /// Returns the permissions that the folder had, where they must change.

@@ -17,7 +17,11 @@ struct SaveCheck {
     }
 
     func requireWritable() throws {
-        for path in touchedFolders where try liveFolder(path)?.isWritable() == false {
+        // The commit first sets the mode of a folder that the save itself makes writable.
+        let opened = try changes.filter {
+            try $0.isOfFolderItself && !$0.path.isRoot && ($0.new?.permissions() ?? 0) & 0o700 == 0o700
+        }.map(\.path)
+        for path in touchedFolders where try !opened.contains(path) && liveFolder(path)?.isWritable() == false {
             throw PackageError(
                 .readOnly, at: display(path).location,
                 reason: "this \(path.isRoot ? "package" : "folder") is read-only",

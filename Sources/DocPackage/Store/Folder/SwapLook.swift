@@ -26,6 +26,9 @@ struct SwapLook {
         let limit = policy == .automatic && plan.renameCount <= CommitChoice.mostRenames ? CommitChoice.mostLinks : .max
         do {
             for path in index.external where top.contains(path) || path.contains(top) { try note(.external, at: path) }
+            for path in top.ancestors + [top] where path.name.map(Self.repositories.contains) == true {
+                try note(.repository, at: path)
+            }
             if !index.traits.isLocal { try note(.unknownFileSystem, at: .root) }
             // Only a folder that the save drops can hold more items of the index than it has changes.
             let dropsFolders = plan.changes.contains { $0.old?.kind == .folder && !$0.isOfFolderItself }

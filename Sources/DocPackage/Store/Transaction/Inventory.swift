@@ -109,6 +109,7 @@ struct RecordedTree: Sendable {
     /// Whether all that is at and below `name` is recorded here and unchanged, so that deleting it loses nothing.
     func accountsFor(_ name: FileName, in parent: Descriptor, on traits: FileSystemTraits) throws -> Bool {
         try parent.allSatisfy(from: name) { path, folder, name, found in
+            if path.isClutter { return true }
             if found.kind == .folder { return top.stamp.kind == .folder && inventory.folder(at: path) != nil }
             guard let item = path.isRoot ? top : inventory.folder(at: path.parent)?.files[name] else { return false }
             return try (item.isLink(found, on: traits) && found.links > 1)
@@ -126,25 +127,5 @@ struct RecordedTree: Sendable {
             if path.isRoot { top = item } else { inventory.add(item, at: path) }
             return true
         }
-    }
-}
-
-extension Descriptor {
-    /// Visits the item `top` and all below it, by their paths from it, until `test` returns false.
-    func allSatisfy(
-        from top: FileName, _ test: (PackagePath, _ folder: Descriptor, FileName, FileStatus) throws -> Bool
-    ) throws -> Bool {
-        guard let status = try status(of: top), try test(.root, self, top, status) else { return false }
-        var pending: [PackagePath] = status.kind == .folder ? [.root] : []
-        while let path = pending.popLast() {
-            try path.checkDepth()
-            let folder = try openFolder(at: [top] + path.components)
-            for name in try folder.list().map(\.name) {
-                guard let found = try folder.status(of: name) else { continue }
-                guard try test(path.appending(name), folder, name, found) else { return false }
-                if found.kind == .folder { pending.append(path.appending(name)) }
-            }
-        }
-        return true
     }
 }

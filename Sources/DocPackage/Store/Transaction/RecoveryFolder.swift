@@ -19,6 +19,12 @@ final class RecoveryFolder {
         }
     }
 
+    func noteKept(_ path: PackagePath) {
+        let message =
+            "a save was cut short and has been taken back, but not here, since another program has used this meanwhile"
+        notices.append(PackageNotice(.interruptedSave, path: package.appending(path), message))
+    }
+
     /// Keeps what is taken next apart from what was taken so far.
     func startAnother() { folder = nil }
 

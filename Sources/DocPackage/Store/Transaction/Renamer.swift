@@ -103,7 +103,7 @@ final class Renamer {
             if try !renameAside() {
                 try slot.folder.createFile(slot.piecemeal, permissions: 0o600).sync()
                 try slot.folder.sync()
-                try Self.moveItemByItem(name, from: folder, to: slot.folder, as: slot.old)
+                try Descriptor.moveItemByItem(name, from: folder, to: slot.folder, as: slot.old)
                 try folder.sync()
                 try slot.folder.unlink(slot.piecemeal)
             }
@@ -143,6 +143,7 @@ final class Renamer {
             case .move(_, let from, let to):
                 guard try isDone(step, by: judge) else { return }
                 let (source, target) = (try place(of: to), try place(of: from))
+                guard try !source.folder.holdsDatabaseInUse(source.name) else { return }
                 try source.folder.rename(source.name, to: target.folder, as: target.name)
             case .setPermissions(let path, let old, let new):
                 guard let (parent, name, found) = try site.place(of: path), found?.kind == .folder,
@@ -156,7 +157,11 @@ final class Renamer {
     private func undo(_ step: Replacement, by judge: SlotJudge) throws {
         let ((folder, name), slot) = (try place(of: step.path), step.slot)
         if let staged = step.staged, case let occupant = try judge.occupant(of: step), occupant != .staged {
-            guard try staged.accountsFor(name, in: folder, on: judge.traits) else { return }
+            // No place is emptied that had an item, unless that item is at hand.
+            guard try occupant != nil || step.old == nil || slot.has(slot.old), let found = try folder.status(of: name),
+                !judge.traits.hasStableInodes || staged.top.isSameItem(as: found),
+                try staged.accountsFor(name, in: folder, on: judge.traits), try !folder.holdsDatabaseInUse(name)
+            else { return }
             if try occupant == nil || !slot.folder.exchange(slot.new, with: name, in: folder) {
                 if occupant != nil { try slot.folder.rename(slot.new, to: slot.folder, as: slot.old) }
                 try folder.rename(name, to: slot.folder, as: slot.new)
@@ -165,36 +170,7 @@ final class Renamer {
         guard try slot.has(slot.old) else { return }
         // Unless the item was taken apart, whatever is in its place now is somebody else's, and is left whole.
         try slot.has(slot.piecemeal)
-            ? Self.moveItemByItem(slot.old, from: slot.folder, to: folder, as: name)
+            ? Descriptor.moveItemByItem(slot.old, from: slot.folder, to: folder, as: name)
             : slot.folder.rename(slot.old, to: folder, as: name)
-    }
-
-    /// Renames an item. A folder that cannot be renamed, or that is partly there already, goes item by item. So a call
-    /// that was cut short can be undone by the opposite one.
-    private static func moveItemByItem(
-        _ name: FileName, from source: Descriptor, to target: Descriptor, as newName: FileName
-    )
-        throws
-    {
-        do {
-            return try source.rename(name, to: target, as: newName)
-        } catch let error as SystemError where error == .crossesMount || error.isOccupied {
-            guard try source.status(of: name)?.kind == .folder,
-                try target.status(of: newName)?.kind ?? .folder == .folder
-            else { throw error }
-        }
-        let status = try source.openFolder(name).status()
-        let from = try source.openForEmptying(name)
-        let isNew = try unless(\.isOccupied) { try target.makeFolder(newName, permissions: 0o700) } != nil
-        let to = try target.openFolder(newName)
-        if isNew {
-            try AttributeWriter().apply(Attributes(status), extended: from.extendedAttributes(), to: to, at: .unknown)
-            try Descriptor.sync([target, to])
-        }
-        for item in try from.list() { try moveItemByItem(item.name, from: from, to: to, as: item.name) }
-        // A folder that was there has its mode already, unless that had to be lifted.
-        if isNew || status.permissions & 0o700 != 0o700 { try to.setPermissions(status.permissions) }
-        try Descriptor.sync([from, to])
-        try source.removeFolder(name)
     }
 }

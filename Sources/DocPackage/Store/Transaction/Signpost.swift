@@ -8,12 +8,16 @@ struct Signpost {
     private let root: Descriptor
     private let shelf: SystemPath?
     private let name: FileName
+    private let site: PackageSite
 
-    /// Returns nil unless the package is a folder.
+    /// Returns nil unless the package is a folder, and its inode tells it from others.
     init?(for site: PackageSite, state: SystemPath?) throws {
-        guard let root = try unless(\.isGone, { try site.folder(at: .root) }) else { return nil }
+        guard let root = try unless(\.isGone, { try site.folder(at: .root) }), try !root.traits().makesUpInodes else {
+            return nil
+        }
         let status = try root.status()
         self.root = root
+        self.site = site
         shelf = state?.appending([Stage.shelf])
         name = "\(status.inode)-\(status.born.seconds)-\(status.born.nanoseconds)"
         guard shelf.map(site.path.contains) != true else { return nil }
@@ -35,9 +39,16 @@ struct Signpost {
         return [root]
     }
 
+    /// Where the stage may be. Its folder may have been renamed too, with the stage still beside the package.
     func destinations() throws -> [SystemPath] {
         let link = try? shelf?.openForSearch().readSymlink(name)
-        return [link, try root.extendedAttribute(Self.attribute)].compactMap { $0.map(SystemPath.init) }
+        return try [link, root.extendedAttribute(Self.attribute)].compactMap { $0.map(SystemPath.init) }.flatMap {
+            path in
+            // A snapshot of a file system has the same inodes on another device.
+            let isElsewhere =
+                try (try? path.parent.openForSearch().status().device).map { try $0 != root.status().device } == true
+            return [site.path.parent.appending([path.name])] + (isElsewhere ? [] : [path])
+        }
     }
 
     /// One that stays leads nowhere, and the next opener removes it.

@@ -12,7 +12,7 @@ struct SlotJudge {
 
     init(of stage: Stage, record: StageRecord) throws {
         // Where a file system makes up inode numbers, a copy cannot be told.
-        isOriginal = try !stage.traits.hasStableInodes || stage.folder.status().inode == record.stageInode
+        isOriginal = try stage.traits.makesUpInodes || stage.folder.status().inode == record.stageInode
         var traits = stage.traits
         traits.hasStableInodes = traits.hasStableInodes && isOriginal
         self.traits = traits
@@ -26,9 +26,10 @@ struct SlotJudge {
         guard let found = try slot.folder.status(of: slot.new) else { return nil }
         if isSpare { return isOriginal ? .old : .unknown }
         guard let staged = step.staged, let old = step.old?.top, try !slot.has(slot.old) else { return .staged }
-        if isOriginal, found.inode == staged.top.stamp.inode { return .staged }
-        if traits.hasStableInodes || (isOriginal && found.inode == old.stamp.inode) { return .old }
-        if isFirstVersion { return isOriginal ? .staged : .unknown }
+        let comparesInodes = isOriginal && !traits.makesUpInodes
+        if comparesInodes, found.inode == staged.top.stamp.inode { return .staged }
+        if traits.hasStableInodes || (comparesInodes && found.inode == old.stamp.inode) { return .old }
+        if isFirstVersion { return !isOriginal ? .unknown : found.stamp == old.stamp ? .old : .staged }
         if try found.kind != old.stamp.kind || staged.accountsFor(slot.new, in: slot.folder, on: traits) {
             return .staged
         }

@@ -23,6 +23,7 @@ struct StageRecovery {
             // Unless the commit itself took the package away, it has been moved.
             return hasName && (record.version == 1 || replacements.contains { $0.path.isRoot })
         }
+        if judge.traits.makesUpInodes { return hasName }
         if judge.isOriginal {
             // A commit may have replaced the root, and a spare has changed places with its folder again and again.
             let known = replacements.flatMap { step in [step.staged, step.old].map { (step.path, $0?.top.stamp.inode) }
@@ -106,16 +107,18 @@ struct StageRecovery {
         for step in replacements {
             let (slot, occupant) = (step.slot, try judge.occupant(of: step))
             if occupant == .staged { staged.append(step) }
-            let stands = record.phase != .undone && occupant != .staged && occupant != .unknown
+            let isRetired = record.phase != .undone && occupant != .staged && occupant != .unknown
             let name = occupant == .old || occupant == .unknown ? slot.new : try slot.has(slot.old) ? slot.old : nil
-            if let name, stands { old.append((step, name)) } else if let name { doubtful.append((step, name)) }
+            if let name, isRetired { old.append((step, name)) } else if let name { doubtful.append((step, name)) }
             if !isOwnCommit { try unless(\.isGone) { try slot.folder.unlink(slot.piecemeal) } }
         }
+        // Where another program's work kept a step from being undone, both versions stay to be had.
+        let standing = record.phase == .undone ? try record.steps.filter(stands) : []
+        for path in standing.compactMap(\.paths.last) { recovery.noteKept(path) }
         for step in staged {
-            // Where another program's work kept a step from being undone, both versions stay to be had.
             let isNeeded =
                 try record.version > 1 && record.phase == .undone && record.steps.count > 1
-                && (!doubtful.isEmpty
+                && (!doubtful.isEmpty || !standing.isEmpty
                     || step.staged?.accountsFor(step.slot.new, in: stage.folder, on: judge.traits) == false)
             try isNeeded
                 ? recovery.take(step.slot.new, from: stage.folder, as: step.path)
@@ -125,6 +128,18 @@ struct StageRecovery {
         for (step, name) in doubtful { try recovery.take(name, from: stage.folder, as: step.path) }
         try retire(old, into: recovery, isOwnCommit: isOwnCommit)
         try stage.removeRecord()
+    }
+
+    /// Whether a step of a commit that was rolled back still shows in the package.
+    private func stands(_ step: CommitStep) throws -> Bool {
+        switch step {
+        case .replace(let step):
+            let occupant = try judge.occupant(of: step)
+            return try step.slot.has(step.slot.old) || occupant == .old || occupant == .unknown
+                || (occupant == nil && step.old == nil && site.place(of: step.path)?.status != nil)
+        case .move(_, _, let to): return try site.place(of: to)?.status != nil
+        case .setPermissions: return false
+        }
     }
 
     private func retire(
@@ -142,6 +157,11 @@ struct StageRecovery {
             try retirement.run()
         }
     }
+}
+
+extension PackageNotice.Kind {
+    /// A save was cut short and taken back, except at this path, which another program has used since.
+    public static let interruptedSave: PackageNotice.Kind = PackageNotice.Kind("interruptedSave")
 }
 
 extension PackageNotice {

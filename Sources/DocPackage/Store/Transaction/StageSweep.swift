@@ -45,13 +45,12 @@ struct StageSweep {
 
     private func finish(armed stage: Stage, at site: PackageSite) throws -> [PackageNotice] {
         guard let record = try StageRecord.read(from: stage) else {
-            // Without any record, nobody can say that the slots hold no old items.
-            let isDraft = try stage.folder.status(of: StageRecord.Phase.draft.rawValue) != nil
+            // A power cut during the first sync leaves this. But nobody can be sure that the slots hold no old items.
             guard try stage.folder.isWritable() else { return [] }
             return StageRecovery.noting(stage, at: site) { folder in
-                if !isDraft { try clearRest(of: stage, into: folder) }
+                try stage.removeRecord()
+                try clearRest(of: stage, into: folder)
                 try stage.disarm()
-                try stage.discard()
             }
         }
         var recovery = try StageRecovery(of: stage, record: record, at: site)
@@ -70,9 +69,7 @@ struct StageSweep {
 
     private func isOurs(_ status: FileStatus, in place: SystemPath) throws -> Bool {
         // Where a file system makes up inode numbers, it makes up owners too.
-        guard status.owner.user != FileOwner.currentUser else { return true }
-        let traits = try place.openForSearch().traits()
-        return !traits.hasStableInodes && !traits.isLocal
+        try status.owner.user == FileOwner.currentUser || place.openForSearch().traits().makesUpInodes
     }
 
     // MARK: Before a save
@@ -139,7 +136,8 @@ struct StageSweep {
     private func clearRest(of stage: Stage, into recovery: RecoveryFolder) throws {
         for item in try stage.folder.list() {
             let isOfSpare =
-                stage.isSpare && (item.name == Self.home || item.name.bytes.starts(with: ".docpkg-arrival-".utf8))
+                (item.name == Self.home && item.kind == .symlink)
+                || (stage.isSpare && item.name.bytes.starts(with: ".docpkg-arrival-".utf8))
             if isOfSpare || (item.kind == .file && Stage.isKeptName(item.name)) {
                 try stage.folder.deleteTree(item.name)
             } else {

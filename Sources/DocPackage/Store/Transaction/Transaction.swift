@@ -22,9 +22,6 @@ final class Transaction {
 
     struct NoExchange: Error {}
 
-    /// Larger staged files are known by their stamps alone, where those can be relied on.
-    private static let fingerprintedSize: Int64 = 1 << 20
-
     let site: PackageSite
     let attributes: AttributeWriter
     private let state: SystemPath?
@@ -134,9 +131,10 @@ final class Transaction {
         // One step that retires nothing leaves nothing to decide after a crash.
         guard steps.count > 1 || steps.first?.replacement?.old != nil else { return }
         let (stage, syncs) = try staging()
-        if steps.count > 1 {
-            guard fallback != .none else { throw NoExchange() }
-            let size = stage.traits.hasStableInodes ? Self.fingerprintedSize : .max
+        guard steps.count == 1 || fallback != .none else { throw NoExchange() }
+        if steps.count > 1 || (stage.traits.makesUpInodes && fallback == .twoRenames) {
+            // Larger files are known by their stamps alone, where those can be relied on.
+            let size = stage.traits.makesUpInodes ? .max : Limits.recheckedSize
             steps = try steps.map { step in
                 guard var replacement = step.replacement else { return step }
                 try replacement.staged?.scan(replacement.slot.new, in: stage.folder, fingerprintedSize: size)
