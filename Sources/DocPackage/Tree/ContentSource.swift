@@ -2,6 +2,12 @@
 protocol ContentSource: AnyObject, Sendable {
     func size() throws -> Int64
     func open() throws -> any ContentCursor
+    /// Whether it is a file of a folder package, as opposed to retired from one, only copied in, or no file at all.
+    var isLive: Bool { get }
+}
+
+extension ContentSource {
+    var isLive: Bool { false }
 }
 
 /// One pass over the bytes of a source. A single thread uses it at a time.

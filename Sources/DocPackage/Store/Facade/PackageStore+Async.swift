@@ -7,31 +7,12 @@ extension PackageStore {
         try await runBlocking(progress) { try open(url, options: options, progress: progress) }
     }
 
-    /// Makes a package of `tree` at `url`, whole or not at all. Throws `alreadyExists` unless `replacing`.
-    @discardableResult
-    public static func create(
-        at url: URL, tree: PackageTree = PackageTree(), replacing: Bool = false, options: Options = Options(),
-        progress: PackageProgress = PackageProgress()
-    ) async throws -> PackageStore {
-        try await runBlocking(progress) {
-            try create(at: url, tree: tree, replacing: replacing, options: options, progress: progress)
-        }
-    }
-
     /// Makes `tree` the package's version, whole or not at all. Throws `conflict` over another program's change.
     @discardableResult
     public func save(_ tree: PackageTree, named name: String? = nil, progress: PackageProgress = PackageProgress())
         async throws -> SaveResult
     {
         try await runBlocking(progress) { try self.save(tree, named: name, progress: progress) }
-    }
-
-    /// Writes `tree` as a new package at `url`, which this store stands for from then on.
-    @discardableResult
-    public func save(
-        _ tree: PackageTree, as url: URL, replacing: Bool = false, progress: PackageProgress = PackageProgress()
-    ) async throws -> SaveResult {
-        try await runBlocking(progress) { try self.save(tree, as: url, replacing: replacing, progress: progress) }
     }
 
     /// Does nothing, as its blocking form does.

@@ -54,7 +54,7 @@ public final class PackageStore: @unchecked Sendable {
     /// Nil for a zip.
     var index: FolderIndex? { published.withLock { $0.index } }
 
-    // MARK: Opening and making
+    // MARK: Opening
 
     /// Opens the package at `url`. It looks at no more than its first few hundred items, and reads no file. Throws `notFound` or `lockTimedOut`.
     public static func open(
@@ -65,54 +65,6 @@ public final class PackageStore: @unchecked Sendable {
         defer { lock.release() }
         return PackageStore(
             form: try lock.openForm(for: .lasting, options: options), options: options, notices: lock.notices)
-    }
-
-    /// Makes a package of `tree` at `url`, whole or not at all. Throws `alreadyExists` unless `replacing`.
-    ///
-    /// It never replaces the home folder, the working folder or a folder that holds one.
-    @discardableResult
-    public static func create(
-        at url: URL, tree: PackageTree = PackageTree(), replacing: Bool = false, options: Options = Options(),
-        progress: PackageProgress = PackageProgress()
-    ) throws -> PackageStore {
-        let made = try copy(
-            tree, to: Destination(url, replacing: replacing), for: .lasting, options: options, progress: progress)
-        guard let form = made.form else { return try open(url, options: options) }
-        return PackageStore(form: form, options: options, notices: made.result.notices, standIns: made.standIns)
-    }
-
-    /// Makes `tree` the package at `destination`. Only a `lasting` use gets a form.
-    static func write(
-        _ tree: PackageTree, to destination: Destination, for use: FormUse, options: Options, progress: PackageProgress
-    ) throws -> (form: (any PackageForm)?, result: SaveResult) {
-        let kind = destination.occupant?.kind
-        let isLocked = kind == .folder || (kind == .file && destination.zipLayout != nil)
-        let lock = isLocked ? try PackageLock(destination.path, .exclusive, options: options, progress: progress) : nil
-        defer { lock?.release() }
-        let open = { try lock?.openForm(for: use, options: options) }
-        // Replacing a package is a save like any other.
-        if let lock, let form = kind == .folder ? try open() : try ZipForm.unlessNoDocument(open) ?? nil {
-            defer { form.close() }
-            var result = try form.save(
-                lock: lock, state: options.statePath, observer: options.observer, progress: progress
-            ) { _ in tree }
-            result.notices = destination.notices + result.notices
-            return (use == .lasting ? form : nil, result)
-        }
-        if options.observer != nil, kind == .file, !isLocked, (try? read(destination.path.url) { _ in }) != nil {
-            throw PackageError(
-                .unsupported, at: destination.path.location,
-                reason: "this is a zip document, and replacing it with a folder could not be undone",
-                suggestion: "Move it away first, or choose another name")
-        }
-        options.observer?.willCreate(at: destination.path, state: options.statePath)
-        let made: (form: (any PackageForm)?, notices: [PackageNotice]) =
-            if let layout = destination.zipLayout {
-                try ZipForm.create(tree, at: destination, layout: layout, for: use, progress: progress)
-            } else {
-                try FolderForm.create(tree, at: destination, for: use, options: options.ofForm, progress: progress)
-            }
-        return (made.form, try SaveResult(whole: tree, notices: destination.notices + made.notices))
     }
 
     // MARK: Saving
@@ -160,39 +112,27 @@ public final class PackageStore: @unchecked Sendable {
         }
     }
 
-    /// Writes `tree` as a new package at `url`, which this store stands for from then on. The old package stays as it
-    /// is, and shares no file with the new one. Throws as `create` does.
-    @discardableResult
-    public func save(
-        _ tree: PackageTree, as url: URL, replacing: Bool = false, progress: PackageProgress = PackageProgress()
+    /// Makes the store stand for the package that `copy` writes of `tree`, given the present one.
+    func move(
+        toCopyOf tree: PackageTree,
+        _ copy: (PackageTree, any PackageForm) throws -> (
+            form: (any PackageForm)?, result: SaveResult, standIns: StandIns
+        )
     ) throws -> SaveResult {
         try withTurn {
-            let made = try copy(tree, to: url, replacing: replacing, for: .lasting, progress: progress)
+            let made = try copy(standIns.applied(to: tree, savedAs: form.tree), form)
             form = made.form ?? form
             standIns.add(made.standIns)
             (adopted, movedFrom) = ([], nil)
-            var result = try SaveResult(whole: form.tree, notices: made.result.notices)
-            (result.commit, result.commitReason) = (made.result.commit, made.result.commitReason)
+            var result = made.result
+            result.changes = try SaveResult(whole: form.tree, notices: []).changes
             return result
         }
     }
 
-    /// Writes `tree` as a new package, and stays where it is.
-    func duplicate(_ tree: PackageTree, to url: URL, replacing: Bool, progress: PackageProgress) throws -> SaveResult {
-        try withTurn { try copy(tree, to: url, replacing: replacing, for: .updating, progress: progress).result }
-    }
-
-    private func copy(_ tree: PackageTree, to url: URL, replacing: Bool, for use: FormUse, progress: PackageProgress)
-        throws -> (form: (any PackageForm)?, result: SaveResult, standIns: StandIns)
-    {
-        var destination = try Destination(url, replacing: replacing, sources: [form.path])
-        destination.zipLayout = form.zipLayout(forCopyAt: destination)
-        try form.path.requireOutside(destination.path)
-        let (present, saved) = (try? Self.open(form.path.url, options: options, progress: progress).tree, form.tree)
-        return try Self.copy(
-            standIns.applied(to: tree, savedAs: saved), from: form.path, to: destination, for: use, options: options,
-            progress: progress
-        ) { tree in try present.map { try tree.takingExtendedAttributes(from: $0, savedAs: saved) } ?? tree }
+    /// Lends `tree`, made ready for a copy, and the present package.
+    func lend<Value>(_ tree: PackageTree, to copy: (PackageTree, any PackageForm) throws -> Value) throws -> Value {
+        try withTurn { try copy(standIns.applied(to: tree, savedAs: form.tree), form) }
     }
 
     /// Renames the package. `destination` is given the path that it has by then.

@@ -109,7 +109,7 @@ struct FolderSave {
                     let slot = try transaction.makeSlot()
                     guard let node = change.new else { return slot }
                     try AttributeWriter.makeStage(
-                        stager.stage, inheritLike: lock.item.openFolder(at: change.path.parent.components))
+                        stager.stage.folder, inheritLike: lock.item.openFolder(at: change.path.parent.components))
                     try stager.build(node, for: change.path, at: [slot.new])
                     return slot
                 }

@@ -92,21 +92,3 @@ final class PackageLock: Sendable {
 
     func release() { held.withLock { for item in $0 { item.unlock() } } }
 }
-
-extension SystemPath {
-    /// The real path of the package at `url`. The package may be missing, as it is in the middle of a replacement.
-    init(ofPackage url: URL) throws {
-        let given = try SystemPath(url)
-        self = try attempt("open the package", given) {
-            var path = try given.resolvedDestination()
-            for _ in 0..<40 {
-                let parent = try path.parent.openForSearch()
-                guard try parent.status(of: path.name)?.kind == .symlink else { break }
-                let target = try parent.readSymlink(path.name)
-                path = try SystemPath(target.first == .slash ? target : path.parent.bytes + [.slash] + target)
-                    .resolvedDestination()
-            }
-            return path
-        }
-    }
-}

@@ -94,14 +94,3 @@ final class Stage: Sendable {
         place.withLock { $0 = $0.parent.appending([name.text]) }
     }
 }
-
-extension SystemPath {
-    /// A folder in this one, which is made where it is missing. Nil unless a rename leads there from `package`.
-    func privateFolder(named name: FileName, onMountOf package: SystemPath) -> SystemPath? {
-        guard case let path = appending([name]), !package.contains(path),
-            let status = try? path.makePrivateFolder().status(), let root = try? package.openFolder().status(),
-            root.sharesMount(with: status)
-        else { return nil }
-        return path
-    }
-}

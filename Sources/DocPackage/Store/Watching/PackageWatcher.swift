@@ -3,83 +3,39 @@ import Synchronization
 
 /// Notices in which folders of a package something has changed. What happened there is for a refresh to find out.
 ///
-/// It listens to the kernel, and polls where that is not possible. It compares those folders with the index on a queue
-/// of its own, so the owner's saves neither wait for that nor cause a refresh. `queue` guards all but `pending`.
-final class PackageWatcher: @unchecked Sendable {
+/// It compares the folders that have seen activity with the index on a queue of its own, so the owner's saves neither
+/// wait for that nor cause a refresh.
+final class PackageWatcher: Sendable {
     private struct Pending {
         var folders: Set<PackagePath> = []
         /// A look failed, so the next is to be made everywhere.
         var isEverywhere: Bool = false
-        /// No survey of everything starts before this, so that polling takes a fifth of a core at most.
-        var restsUntil: ContinuousClock.Instant = .now
+        /// Polling waits until then, so that it takes a fifth of a core at most. Nil while it is under way.
+        var restsUntil: ContinuousClock.Instant? = .now
     }
-
-    /// Where the watches are. When it is no longer so, they are all set again.
-    private struct Site: Equatable {
-        let path: SystemPath
-        let inodes: [UInt64?]
-
-        init(_ path: SystemPath) {
-            let parent = try? path.parent.openForSearch()
-            self.path = path
-            inodes = [(try? parent?.status())?.inode, (try? parent?.status(of: path.name))?.inode]
-        }
-    }
-
-    private static let beat: Double = 0.4
-    /// A write through a mapping or through a hard link elsewhere makes no event.
-    private static let beatsBetweenChecks: Int = 150
 
     /// Yields when `look` has something to offer, and ends with the watcher.
     let signals: AsyncStream<Void>
-    let queue: DispatchQueue = DispatchQueue(label: "DocPackage.watch")
     private let signal: AsyncStream<Void>.Continuation
     private let store: PackageStore
-    private let interceptor: (any CallInterceptor)? = SystemCall.interceptor
     private let pending: Mutex<Pending> = Mutex(Pending())
-    private let events: FolderEvents?
+    let activity: Mutex<FolderTreeWatcher?> = Mutex(nil)
     private let surveys: DispatchQueue = DispatchQueue(label: "DocPackage.survey")
     /// Cancelled when the watcher goes.
     private let surveying: PackageProgress = PackageProgress()
-    private var sources: [any DispatchSourceProtocol] = []
-    private var watches: [Int32: PackagePath] = [:]
-    private var hasLostEvents: Bool = false
-    private var parentWatch: Int32?
-    private var site: Site?
-    private var isPolling: Bool = false
-    private var beats: Int = 0
-    private var lastPath: SystemPath?
-    /// For a while after a move, another package may take the old place, which no watch covers.
-    private var pollsUntilBeat: Int = 0
-    /// Events since the last signal: where, which new folders need watches, and when the first and the last came.
-    private var burst:
-        (folders: Set<PackagePath>, newFolders: Set<PackagePath>, first: DispatchTime, last: DispatchTime)?
 
     /// It starts with a survey of everything, which covers the time before the watches were set.
     init(_ store: PackageStore) {
         self.store = store
         (signals, signal) = AsyncStream.makeStream(bufferingPolicy: .bufferingNewest(1))
-        events = try? FolderEvents()
-        let timer = DispatchSource.makeTimerSource(queue: queue)
-        timer.schedule(deadline: .now(), repeating: Self.beat, leeway: .milliseconds(50))
-        timer.setEventHandler { [weak self] in self?.tick() }
-        sources = [timer]
-        if let events {
-            let reader = DispatchSource.makeReadSource(fileDescriptor: events.descriptor.raw, queue: queue)
-            reader.setEventHandler { [weak self] in
-                // A save makes dozens of events. The kernel collects them meanwhile, and wakes nobody.
-                pause(for: .milliseconds(10))
-                self?.receive(events.take())
-            }
-            // The descriptor must stay open until the source has let go of it.
-            reader.setCancelHandler { withExtendedLifetime(events) {} }
-            sources.append(reader)
+        let root = { @Sendable [weak store, first = store.path] in store?.path ?? first }
+        let watcher = FolderTreeWatcher(root: root, skipping: store.options.ofForm.external) { [weak self] in
+            self?.hear($0)
         }
-        for source in sources { source.activate() }
+        activity.withLock { $0 = watcher }
     }
 
     deinit {
-        for source in sources { source.cancel() }
         surveying.cancel()
         signal.finish()
     }
@@ -101,20 +57,20 @@ final class PackageWatcher: @unchecked Sendable {
     /// Asks for a look everywhere at the next beat.
     func lookAgain() { pending.withLock { $0.isEverywhere = true } }
 
-    // MARK: On the queue
-
-    private func tick() {
-        guard burst == nil else { return }
-        beats += 1
-        if site != Site(store.path) { return watchEverything() }
-        let (isRested, hasFailed) = pending.withLock { (.now >= $0.restsUntil, $0.isEverywhere) }
-        if isRested, isPolling || beats < pollsUntilBeat || beats % Self.beatsBetweenChecks == 0 { survey(nil) }
-        if hasFailed { signal.yield() }
+    private func hear(_ report: FolderTreeWatcher.Report) {
+        switch report {
+        case .changed(let folders):
+            survey(folders)
+        case .beat(let shouldPoll):
+            let (restsUntil, hasFailed) = pending.withLock { ($0.restsUntil, $0.isEverywhere) }
+            if shouldPoll, let restsUntil, .now >= restsUntil { survey(nil) }
+            if hasFailed { signal.yield() }
+        }
     }
 
     /// Finds those of `folders`, or of all, that differ from the index, and then signals.
     private func survey(_ folders: Set<PackagePath>?) {
-        if folders == nil { pending.withLock { $0.restsUntil = .now + .seconds(3600) } }
+        if folders == nil { pending.withLock { $0.restsUntil = nil } }
         surveys.async { [weak self, weak index = store.index, surveying] in
             let start = ContinuousClock.now
             let found = Result { try index?.differingFolders(among: folders, progress: surveying) ?? [.root] }
@@ -128,79 +84,5 @@ final class PackageWatcher: @unchecked Sendable {
             }
             self?.signal.yield()
         }
-    }
-
-    private func receive(_ received: [FolderEvents.Event]) {
-        var (folders, newFolders) = (Set<PackagePath>(), Set<PackagePath>())
-        for event in received {
-            if event.isOverflow
-                || (event.watch == parentWatch && (event.name == nil ? event.isOfName : event.name == site?.path.name))
-            {
-                if event.isOverflow || event.isOfName { site = nil }
-                hasLostEvents = hasLostEvents || event.isOverflow
-                folders.insert(.root)
-            } else if let folder = watches[event.watch] {
-                if event.endsWatch { watches[event.watch] = nil } else { folders.insert(folder) }
-                if let name = event.name, event.isOfFolder, event.isOfName { newFolders.insert(folder.appending(name)) }
-            }
-        }
-        guard !folders.isEmpty else { return }
-        if burst == nil {
-            burst = ([], [], .now(), .now())
-            queue.asyncAfter(deadline: .now() + 0.06) { [weak self] in self?.endBurst() }
-        }
-        burst?.folders.formUnion(folders)
-        burst?.newFolders.formUnion(newFolders)
-        burst?.last = .now()
-    }
-
-    /// Waits for a lull, so that a program's several writes are seen as one change, but not for more than a beat.
-    private func endBurst() {
-        guard let ended = burst else { return }
-        if case let due = min(ended.last + 0.05, ended.first + Self.beat), due > .now() {
-            return queue.asyncAfter(deadline: due) { [weak self] in self?.endBurst() }
-        }
-        burst = nil
-        guard site != nil else { return watchEverything(after: ended.folders) }
-        survey(ended.newFolders.reduce(ended.folders) { $0.union(watch(below: $1).values) })
-    }
-
-    private func watchEverything(after active: Set<PackagePath> = []) {
-        let path = store.path
-        if let lastPath, lastPath != path { pollsUntilBeat = beats + 8 }
-        let startsAfresh = lastPath != path || hasLostEvents || isPolling
-        (site, lastPath, hasLostEvents) = (Site(path), path, false)
-        let (old, oldParent) = (watches, parentWatch)
-        let parent = try? path.parent.openFolder()
-        // On a network or in FUSE, the kernel hears only of this machine's own changes.
-        isPolling = (try? parent?.traits())?.isLocal != true
-        parentWatch = parent.flatMap(add)
-        watches = watch(below: .root)
-        for watch in Array(old.keys) + [oldParent].compactMap({ $0 })
-        where watches[watch] == nil && watch != parentWatch { events?.unwatch(watch) }
-        // What happened in a folder before its watch was set shows in the survey.
-        survey(startsAfresh || isPolling ? nil : active.union(watches.filter { old[$0.key] != $0.value }.values))
-    }
-
-    /// Watches a folder and all below it, and returns those watches.
-    private func watch(below top: PackagePath) -> [Int32: PackagePath] {
-        guard let root = try? store.path.openFolder() else { return [:] }
-        var (found, rest, external) = ([Int32: PackagePath](), [top], store.index?.external ?? [])
-        while let path = rest.popLast() {
-            guard path.components.count < Limits.depth, !external.contains(path),
-                let folder = try? root.openFolder(at: path.components)
-            else { continue }
-            guard let watch = add(folder) else { break }
-            found[watch] = path
-            rest += ((try? folder.listInAnyOrder()) ?? []).filter { $0.kind == .folder }.map { path.appending($0.name) }
-        }
-        watches.merge(found) { $1 }
-        return found
-    }
-
-    private func add(_ folder: Descriptor) -> Int32? {
-        let watch = SystemCall.$interceptor.withValue(interceptor) { try? events?.watch(folder) }
-        if watch == nil { isPolling = true }
-        return watch
     }
 }

@@ -8,7 +8,6 @@ final class DiskFile: ContentSource {
         self.entry = entry
     }
 
-    /// Whether the file is a member of a package, as opposed to retired from one or only copied in.
     var isLive: Bool { index.isPackage && index.locked { entry.path != nil } }
 
     /// Whether a save has retired the file, and it is kept for snapshots.

@@ -117,7 +117,7 @@ extension FolderIndex {
         // Contents that were streamed from elsewhere are read from the files that now hold them.
         for (content, entry) in written where content.inMemory == nil {
             let file = DiskFile(index: self, entry: entry)
-            content.rebind { [file] + $0.filter { $0 is ZipMember || ($0 as? DiskFile)?.isLive == true } }
+            content.rebind { [file] + $0.filter { $0 is ZipMember || $0.isLive } }
         }
         // A file that has a live copy in the package need not be kept.
         for content in update.dropped.compactMap(\.node.content) where use == .lasting {

@@ -1,11 +1,3 @@
-/// What an item had, beside its contents, where it came from.
-struct Attributes: Equatable, Sendable {
-    var permissions: UInt16?
-    var modified: Timestamp?
-    /// Set for an item of a package, whose permissions are kept exactly. The umask applies to all others.
-    var owner: FileOwner?
-}
-
 /// Where a node's attributes come from. Nodes share one for as long as they stand for the same item.
 protocol AttributeSource: AnyObject, Sendable {
     func attributes() throws -> Attributes
@@ -27,10 +19,4 @@ final class FixedAttributes: AttributeSource {
     func attributes() -> Attributes { value }
     func extendedAttributes() -> ExtendedAttributes { extended }
     func detach() {}
-}
-
-extension Attributes {
-    init(_ status: FileStatus) {
-        self.init(permissions: status.permissions, modified: status.modified, owner: status.owner)
-    }
 }

@@ -101,7 +101,7 @@ enum ZipComparison {
     private static func bind(_ content: FileContent, to member: ZipMember) {
         guard content.inMemory == nil else { return }
         if let known = content.zipMember?.fingerprint { member.zip.version.note(known, of: member.index) }
-        content.rebind { [member] + $0.filter { ($0 as? DiskFile)?.isLive == true } }
+        content.rebind { [member] + $0.filter(\.isLive) }
     }
 }
 

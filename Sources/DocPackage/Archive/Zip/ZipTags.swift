@@ -1,17 +1,5 @@
 import Synchronization
 
-extension PackageForm {
-    /// The layout for a copy of this package at `destination`, or nil for a folder. A zip with an extension of its
-    /// own, such as `.sketch`, stays a zip under that extension.
-    func zipLayout(forCopyAt destination: Destination) -> ZipLayout? {
-        let parts = { (path: SystemPath) in path.name.bytes.split(separator: UInt8(ascii: ".")).dropFirst() }
-        guard destination.zipLayout == nil, let zip = self as? ZipForm, let ending = parts(path).last,
-            ending == parts(destination.path).last
-        else { return destination.zipLayout }
-        return zip.layout(forCopyNamed: destination.path.name)
-    }
-}
-
 /// The user's extended attributes on a zip document's file, which hold its tags. They stand for those of the package's
 /// own folder, so that a copy in either form keeps them.
 final class ZipTags: Sendable {

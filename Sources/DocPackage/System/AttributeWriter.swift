@@ -91,20 +91,20 @@ final class AttributeWriter: Sendable {
     }
 
     /// Makes items that are born in the stage inherit as if they were born in `folder`: its group, and its access list.
-    static func makeStage(_ stage: Stage, inheritLike folder: Descriptor) throws {
-        let (wanted, present) = (try folder.status(), try stage.folder.status())
+    static func makeStage(_ stage: Descriptor, inheritLike folder: Descriptor) throws {
+        let (wanted, present) = (try folder.status(), try stage.status())
         let inheritsGroup = wanted.permissions & 0o2000
         try unless(\.isRefusal) {
             if inheritsGroup != 0, wanted.owner.group != present.owner.group {
-                try stage.folder.setGroup(wanted.owner.group)
+                try stage.setGroup(wanted.owner.group)
             }
             if (inheritsGroup | present.permissions) & 0o2000 != 0 {
-                try stage.folder.setPermissions(0o700 | inheritsGroup)
+                try stage.setPermissions(0o700 | inheritsGroup)
             }
         }
         let list = try folder.extendedAttribute(Descriptor.inheritedAccessList)
-        if try stage.folder.extendedAttribute(Descriptor.inheritedAccessList) != list {
-            try unless(\.isRefusal) { try stage.folder.setExtendedAttribute(Descriptor.inheritedAccessList, to: list) }
+        if try stage.extendedAttribute(Descriptor.inheritedAccessList) != list {
+            try unless(\.isRefusal) { try stage.setExtendedAttribute(Descriptor.inheritedAccessList, to: list) }
         }
     }
 }
