@@ -115,6 +115,11 @@ struct FolderSave {
                 }
                 try stager.finish()
                 update.staged = stager.staged
+                for item in stager.staged {
+                    if case .written(_, let known, _) = item.source {
+                        transaction.stagedFingerprints[item.path] = known
+                    }
+                }
                 // Staging may have read an old file, and so learnt its bytes.
                 let olds = try recordedTrees(of: update.dropped)
                 for (change, slot) in zip(plan.replacements, slots) {

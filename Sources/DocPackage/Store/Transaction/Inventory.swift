@@ -118,11 +118,13 @@ struct RecordedTree: Sendable {
     }
 
     /// Records all of a staged item, with the bytes of its files of up to `fingerprintedSize`.
-    mutating func scan(_ name: FileName, in parent: Descriptor, fingerprintedSize: Int64) throws {
+    mutating func scan(
+        _ name: FileName, in parent: Descriptor, fingerprintedSize: Int64, known: (PackagePath) -> Fingerprint?
+    ) throws {
         _ = try parent.allSatisfy(from: name) { path, folder, name, found in
             var item = RecordedItem(found.links > 1 ? .linked : .staged, found)
             if found.kind == .file, found.size <= fingerprintedSize {
-                item.fingerprint = try unless(\.isDenied) { try Fingerprint.of(folder.openFile(name)) }
+                item.fingerprint = try known(path) ?? unless(\.isDenied) { try Fingerprint.of(folder.openFile(name)) }
             }
             if path.isRoot { top = item } else { inventory.add(item, at: path) }
             return true

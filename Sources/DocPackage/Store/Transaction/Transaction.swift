@@ -32,6 +32,8 @@ final class Transaction {
     private var slotCount: Int = 0
     private var steps: [CommitStep] = []
     private var record: StageRecord?
+    /// The fingerprints that building has yielded, so that the record need not read those files again.
+    var stagedFingerprints: [PackagePath: Fingerprint] = [:]
     /// Whether a crash in the middle would have needed recovery.
     private(set) var wasArmed: Bool = false
 
@@ -137,7 +139,10 @@ final class Transaction {
             let size = stage.traits.makesUpInodes ? .max : Limits.recheckedSize
             steps = try steps.map { step in
                 guard var replacement = step.replacement else { return step }
-                try replacement.staged?.scan(replacement.slot.new, in: stage.folder, fingerprintedSize: size)
+                let top = replacement.path
+                try replacement.staged?.scan(replacement.slot.new, in: stage.folder, fingerprintedSize: size) {
+                    stagedFingerprints[top.appending(path: $0)]
+                }
                 return .replace(replacement)
             }
         }
