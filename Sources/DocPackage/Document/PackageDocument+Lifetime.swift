@@ -86,6 +86,7 @@ extension PackageDocument {
             )
         }
         let document = PackageDocument(reading, place: .present, options: options)
+        document.notices = store.notices
         document.offer(drafts)
         return (document, store)
     }
@@ -117,7 +118,6 @@ extension PackageDocument {
         schedule.cancel()
         BackgroundRelease.replace(&lent, with: [:])
         BackgroundRelease.replace(&watcher, with: nil)
-        notices += await store?.close() ?? []
         BackgroundRelease.replace(&store, with: nil)
         await discardDraft()
         await BackgroundRelease.finish()

@@ -13,11 +13,17 @@ extension FileContent {
     /// The same, but the file is removed from its place: by a rename where it can be, and else after the copy.
     ///
     /// Use it only for a file that would be deleted anyway, such as a download. Until the content is saved, a crash
-    /// loses it. Where this throws, the file is still there.
+    /// loses it. A SQLite database that is in use is a `conflict`. Where this throws, the file is still there.
     public init(moving url: URL, progress: PackageProgress = PackageProgress()) throws {
         let path = try SystemPath(url)
         let folder = try attempt("move it", path, path.parent.openForSearch)
         let status = try attempt("move it", path) { try folder.status(of: path.name) }
+        if let status, try attempt("move it", path, { try folder.isDatabaseInUse(path.name, status: status) }) {
+            throw PackageError(
+                .conflict, at: path.location,
+                reason: "this database is in use, and moving it would take it from the program that has it open",
+                suggestion: "Close that program, or take a copy")
+        }
         // The bytes of a file with another name could still be changed through that.
         if status?.kind == .file, status?.links == 1, (try? path.openFile()) != nil,
             let moved = try? TemporaryFile(moving: path)

@@ -32,6 +32,12 @@ import Testing
         #expect(try content.text() == "dropped" && scratch.names() == ["Doc", "other"])
     }
 
+    @Test func aDatabaseInUseIsNotMovedFromItsLog() throws {
+        try scratch.shell("sqlite3 live.db 'pragma journal_mode=wal; create table t(x)' && : > live.db-wal")
+        expectError(.conflict) { try FileContent(moving: scratch.url("live.db")) }
+        #expect(try scratch.names().contains("live.db"))
+    }
+
     @Test func aMoveThatFailsLeavesTheFile() throws {
         let noRoom = Interceptor { call, _ in
             call.isRename || call.kind == .write || call.kind == .clone ? .fail(ENOSPC) : .proceed

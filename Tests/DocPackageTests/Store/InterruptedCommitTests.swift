@@ -37,6 +37,12 @@ import Testing
         #expect(try scratch.names(in: "here") == ["Doc", "Link"] && scratch.names(in: "state/stages") == [])
     }
 
+    @MainActor @Test func aDocumentTellsOfWhatItsOpeningRecovered() async throws {
+        try scratch.shell("printf THEIR > here/Doc/a")
+        let note = try await PackageDocument<Note>.open(scratch.url("here/Doc"), options: scratch.documentOptions())
+        #expect(Set(note.notices.map(\.kind)) == [.recovered, .interruptedSave])
+    }
+
     @Test(arguments: ["here/Renamed", "far/Doc"]) func aPackageThatWasMovedIsStillMadeWhole(place: String) throws {
         try scratch.shell("mkdir far && mv here/Doc \(place)")
         expectError(.notFound) { try scratch.open("here/Doc") }
