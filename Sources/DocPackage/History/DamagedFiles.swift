@@ -16,14 +16,16 @@ extension PackageTree {
 }
 
 extension PackageHistory {
-    /// A notice of each file that a forced undo or redo of `count` steps passes over.
-    func damagedFiles(in count: Int, undoing: Bool, from tree: PackageTree) throws -> [PackageNotice] {
+    /// Sets aside each file that a forced undo or redo of `count` steps passes over, and returns a notice of each.
+    func salvageDamagedFiles(in count: Int, undoing: Bool, from tree: PackageTree) throws -> [PackageNotice] {
         guard let (history, head) = try open(agreeingWith: tree) else { return [] }
         var notices: [PackageNotice] = []
         for entry in (undoing ? head.done : head.undone).suffix(max(count, 0)) {
             for item in try history.step(entry.serial).changes.flatMap(\.old) where item.counterpart == nil {
-                guard try HistorySource(item, ofStep: entry.serial, in: history).isDamaged() else { continue }
-                notices.append(.passedOver(item.path))
+                let source = HistorySource(item, ofStep: entry.serial, in: history)
+                guard try source.isDamaged() else { continue }
+                let place = try explaining("write") { try options.statePath.flatMap(source.salvage) }
+                notices.append(.passedOver(item.path, keptAt: place))
             }
         }
         return notices
@@ -31,7 +33,9 @@ extension PackageHistory {
 }
 
 extension PackageNotice {
-    fileprivate static func passedOver(_ path: PackagePath) -> PackageNotice {
-        PackageNotice(.history, path: path.description, "left as it is, because the history's copy of it is damaged")
+    fileprivate static func passedOver(_ path: PackagePath, keptAt place: SystemPath? = nil) -> PackageNotice {
+        let kept = place.map { "; that copy is kept as \($0)" } ?? ""
+        return PackageNotice(
+            .history, path: path.description, "left as it is, because the history's copy of it is damaged\(kept)")
     }
 }

@@ -63,6 +63,26 @@ final class HistorySource: ContentSource {
         }
     }
 
+    /// Gives what is left of a damaged file a place in `state` that outlasts its step, and returns that.
+    func salvage(in state: SystemPath) throws -> SystemPath? {
+        guard case .file = item.place, let name = item.path.name,
+            let folder = try unless(\.isGone, { try history.folder.openFolder(at: names.dropLast()) }),
+            case let stored = names[names.count - 1], try folder.status(of: stored)?.kind == .file
+        else { return nil }
+        let way: [FileName] = ["damaged", FileName(UUID().uuidString)]
+        var place = try state.openFolder()
+        for step in way {
+            try unless(\.isOccupied) { try place.makeFolder(step, permissions: 0o700) }
+            try place.sync()
+            place = try place.openFolder(step)
+        }
+        if try unless(\.isRefusal, { try folder.link(stored, to: place, as: name) }) == nil {
+            try folder.rename(stored, to: place, as: name)
+        }
+        try place.sync()
+        return state.appending(way + [name])
+    }
+
     /// Gives a file of its own a name in another step. Returns false where the bytes must be copied.
     func link(to folder: Descriptor, as name: FileName) throws -> Bool {
         guard case .file(let number, _) = item.place else { return false }

@@ -39,7 +39,7 @@ extension PackageHistory {
         options.observer = save
         var passedOver: [PackageNotice] = []
         let result = try PackageStore.update(url, options: options, progress: progress) { tree in
-            if force { passedOver = try damagedFiles(in: count, undoing: undoing, from: tree) }
+            if force { passedOver = try salvageDamagedFiles(in: count, undoing: undoing, from: tree) }
             tree = try explaining("write") { try save.cross(count, from: tree, force ? .forced : .careful) }
         }
         return Outcome(

@@ -79,7 +79,9 @@ struct StepReversal {
             if item.kind == .special, node == nil { continue }
             guard try isSame(node, as: item) else { return item.path }
             guard item.counterpart == nil, let listing = try node?.listing() else { continue }
-            let stranger = listing.items.map { item.path.appending($0.name) }.first { !paths.contains($0) }
+            let stranger = listing.items.map { item.path.appending($0.name) }.first {
+                !paths.contains($0) && !$0.isClutter
+            }
             if let stranger { return stranger }
         }
         return nil

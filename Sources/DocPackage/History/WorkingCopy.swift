@@ -16,6 +16,8 @@ public final class WorkingCopy {
     private var made: [PackagePath: FileStatus] = [:]
     /// What the copy was given for each busy database and each log, which the package's tree cannot read.
     private var snapshots: [PackagePath: FileContent] = [:]
+    /// The sidecars whose contents those snapshots have.
+    private var spentSidecars: [PackagePath] = []
 
     /// The copy: a folder, or the one file, which does not exist where the package lacks it.
     public var url: URL { root.appending(scope.components).url }
@@ -49,6 +51,7 @@ public final class WorkingCopy {
                     progress: progress)
             }
             for change in copy.standIns.all { snapshots[change.path] = change.new?.content }
+            spentSidecars = copy.standIns.all.filter { $0.new == nil }.map(\.path)
             made = try survey()
         } catch {
             discard()
@@ -103,7 +106,15 @@ public final class WorkingCopy {
     )
         throws -> Set<PackagePath>
     {
-        let changes = try SafeCopy(of: copy, timeout: store.options.lockTimeout, progress: progress).standIns.all
+        let isAsMade = { [made, found] (path: PackagePath, kind: PackageNode.Kind) in
+            guard kind == .file, let name = path.name.map({ $0.databaseOfSidecar ?? $0 }) else { return false }
+            return ([name] + Sidecar.allCases.map(name.appending)).map(path.parent.appending)
+                .allSatisfy { made[$0] == found[$0] }
+        }
+        let changes = try SafeCopy(
+            of: copy, leavingOut: isAsMade, timeout: store.options.lockTimeout, progress: progress
+        )
+        .standIns.all
         var logged: Set<PackagePath> = []
         for change in changes where change.new == nil {
             found[change.path] = nil
@@ -144,6 +155,13 @@ public final class WorkingCopy {
                 }
             }
             try tree.set(node, atExactly: path)
+        }
+        for path in spentSidecars {
+            guard let database = path.name?.databaseOfSidecar.map(path.parent.appending),
+                try tree.node(atExactly: database)?.identity != base.node(atExactly: database)?.identity,
+                try tree.node(atExactly: path) != nil
+            else { continue }
+            try tree.set(nil, atExactly: path)
         }
         return tree
     }

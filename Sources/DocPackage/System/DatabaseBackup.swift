@@ -58,12 +58,39 @@ final class DatabaseBackup: @unchecked Sendable {
                 suggestion:
                     "Install SQLite's library (libsqlite3-0 on Debian), or close the program that uses the database")
         }
+        try requireHarmlessSidecars(of: path, in: folder)
         // The last client to close a database empties its log into it. One that a crash left is not ours to tidy.
         let isAbandoned =
             try folder.status(of: .writeAheadLog, beside: name) != nil
             && folder.uses(of: [(name, 0)]).first?.isLocked == false
             && folder.status(of: .writeAheadLog, beside: name) != nil
         return try backup.copy(path, leavingLog: isAbandoned, until: .now + timeout, progress: progress)
+    }
+
+    /// SQLite trusts the files beside a database. It would hang on a FIFO, and delete any file that a journal names as
+    /// that of a commit across databases.
+    private static func requireHarmlessSidecars(of database: SystemPath, in folder: Descriptor) throws {
+        let refusal = { (sidecar: Sidecar, reason: String) in
+            PackageError(
+                .unsupported, at: database.parent.appending([database.name.appending(sidecar)]).location,
+                reason: reason,
+                suggestion: "Open the database with its own program if you trust it, or else remove this file")
+        }
+        for sidecar in Sidecar.allCases {
+            let found = try unless({ $0.code == ENAMETOOLONG }) {
+                try folder.status(of: database.name.appending(sidecar))
+            }
+            guard found??.kind ?? .file != .file else { continue }
+            throw refusal(sidecar, "this has the name of a database's own file, but is no ordinary file")
+        }
+        // A commit that is under way has such a journal for a moment.
+        let deadline = ContinuousClock.now + .seconds(1)
+        while try folder.hasJournalNamingAnother(beside: database.name) {
+            guard ContinuousClock.now < deadline else {
+                throw refusal(.journal, "rolling this journal back could change files outside the package")
+            }
+            pause(for: .milliseconds(2))
+        }
     }
 
     private func call<Value>(_ body: (dp_sqlite) -> Value) -> Value {
@@ -120,7 +147,11 @@ final class DatabaseBackup: @unchecked Sendable {
                     "Check that you may write to it and to its folder, or close the program that uses it"
                 )
             case _ where Code.damaged.contains(result):
-                (.damaged, "Close the program that uses it, and it is copied as it is")
+                (
+                    .damaged,
+                    "Close the program that uses it, and move away any -wal, -shm or -journal file that is then left. "
+                        + "It is copied as it is after that"
+                )
             case Code.full: (.noSpace, "Free some space in \(SystemPath.temporaryFolder) (TMPDIR chooses the folder)")
             default: (.io, "Check the disk and try again")
             }

@@ -16,6 +16,8 @@ enum Sidecar: String, CaseIterable, Sendable {
     case journal = "-journal"
     case writeAheadLog = "-wal"
     case sharedMemory = "-shm"
+
+    fileprivate static let journalMark: [UInt8] = [0xD9, 0xD5, 0x05, 0xF9, 0x20, 0xA1, 0x63, 0xD7]
 }
 
 extension FileName {
@@ -65,12 +67,12 @@ extension Descriptor {
     func isDatabaseInUse(_ name: FileName, status: FileStatus) throws -> Bool {
         guard status.kind == .file, FileUse.isDatabaseSize(status.size) else { return false }
         // A database stays empty until its first transaction has ended, and only its sidecars tell it from other files.
-        if status.size == 0, try Sidecar.allCases.allSatisfy({ try self.status(of: $0, beside: name) == nil }) {
-            return false
-        }
-        guard let use = try uses(of: [(name, status.size)]).first, use.isDatabase || status.size == 0 else {
-            return false
-        }
+        let hasSidecar = { try Sidecar.allCases.contains { try self.status(of: $0, beside: name) != nil } }
+        if status.size == 0, try !hasSidecar() { return false }
+        // A large first transaction writes the header last.
+        guard let use = try uses(of: [(name, status.size)]).first,
+            try use.isDatabase || status.size == 0 || (use.isLocked && hasSidecar())
+        else { return false }
         return try use.isLocked || self.status(of: .writeAheadLog, beside: name) != nil
             || self.status(of: .sharedMemory, beside: name) != nil || hasHotJournal(beside: name)
     }
@@ -81,11 +83,24 @@ extension Descriptor {
         return found??.kind == .file ? found ?? nil : nil
     }
 
+    /// The sidecar that SQLite would apply to whatever database it finds at `name`.
+    func pendingSidecar(beside name: FileName) throws -> Sidecar? {
+        if try status(of: .writeAheadLog, beside: name)?.size ?? 0 > 0 { return .writeAheadLog }
+        return try hasHotJournal(beside: name) ? .journal : nil
+    }
+
+    /// The journal of a commit across databases ends with the name of another file, and then with the mark.
+    func hasJournalNamingAnother(beside database: FileName) throws -> Bool {
+        guard let size = try status(of: .journal, beside: database)?.size, size >= 16 else { return false }
+        return try unless(\.isGone) { try openFile(database.appending(.journal)).read(8, at: size - 8) }
+            == Sidecar.journalMark
+    }
+
     /// SQLite ends a transaction by deleting its journal, by emptying it or by zeroing its header.
     private func hasHotJournal(beside database: FileName) throws -> Bool {
         guard try status(of: .journal, beside: database)?.size ?? 0 > 0 else { return false }
         // One that has just gone or that cannot be read may be at work.
         let start = try unless(\.isOutOfReach) { try openFile(database.appending(.journal)).read(8, at: 0) }
-        return start == nil || start == [0xD9, 0xD5, 0x05, 0xF9, 0x20, 0xA1, 0x63, 0xD7]
+        return start == nil || start == Sidecar.journalMark
     }
 }

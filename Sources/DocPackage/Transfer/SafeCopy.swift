@@ -139,8 +139,11 @@ struct SafeCopy {
         let candidates = present.filter { FileUse.isDatabaseSize($0.status.size) }
         let uses = try folder.uses(of: candidates.map { ($0.item.origin.place.name, $0.status.size) })
         var databases: Set<PackagePath> = []
-        for ((item, status), use) in zip(candidates, uses) where use.isDatabase {
+        for ((item, status), use) in zip(candidates, uses) {
             let name = item.origin.place.name
+            guard
+                try use.isDatabase || (use.isLocked && status.size > 0 && folder.isDatabaseInUse(name, status: status))
+            else { continue }
             databases.insert(item.path)
             guard try folder.isDatabaseInUse(name, status: status) || !isUnchanged(item, status: status) else {
                 continue
@@ -157,7 +160,9 @@ struct SafeCopy {
             database.kind == .file, let use = try folder.uses(of: [(name, database.size)]).first
         else { return false }
         // An empty file `travel` makes no sidecar of `travel-journal`, unless a first transaction was under way.
-        guard use.isDatabase || (database.size == 0 && (use.isLocked || status == nil)) else { return false }
+        let isBeingMade =
+            (use.isLocked && FileUse.isDatabaseSize(database.size)) || (database.size == 0 && status == nil)
+        guard use.isDatabase || isBeingMade else { return false }
         return try folder.isDatabaseInUse(name, status: database)
             || status.map { try !isUnchanged(item, status: $0) } ?? true
     }

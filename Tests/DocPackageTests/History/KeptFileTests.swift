@@ -69,6 +69,22 @@ import Testing
         #expect(try scratch.contents(of: "Doc") == rest)
     }
 
+    @Test func aForcedUndoKeepsWhatIsLeftOfADamagedFile() throws {
+        let log = try scratch.read("Doc/log")
+        try scratch.step { try $0.remove("log") }
+        try scratch.shell("printf late >> \(scratch.historyFolders()[0])/1.files/1")
+        let notice = try #require(try scratch.history().undo(force: true).notices.first)
+        let place = try "state/damaged/\(scratch.names(in: "state/damaged")[0])/log"
+        #expect(try notice.message.hasSuffix(place) && scratch.read(place) == log + "late")
+    }
+
+    @Test func aDesktopsFileDoesNotBlockAnUndo() throws {
+        try scratch.step { try $0.write("x", to: "new/x") }
+        try scratch.write(["Doc/new/.DS_Store": "view"])
+        try scratch.history().undo()
+        #expect(try !scratch.names(in: "Doc").contains("new"))
+    }
+
     @Test(arguments: ["Doc", "Doc.zip"]) func anEqualChecksumHidesNoChangeFromUndoOrRedo(name: String) throws {
         if name != "Doc" { try PackageStore.create(at: scratch.url(name), tree: scratch.open().tree) }
         let outside = { (text: String) in

@@ -1,5 +1,5 @@
 /// Refuses a save that would replace, remove or move a SQLite database which a program has open, or part it from its
-/// sidecar files.
+/// sidecar files, or give it those of another.
 struct OpenDatabaseCheck {
     let lock: PackageLock
     let changes: [NodeChange]
@@ -25,15 +25,38 @@ struct OpenDatabaseCheck {
                 let sidecars = try Sidecar.allCases.filter { try folder.status(of: $0, beside: name) != nil }.map(
                     name.appending)
                 let isWhole = ([name] + sidecars).map(parent.appending).allSatisfy(isTouched)
-                guard try !isWhole || folder.uses(of: ([name] + sidecars).map { ($0, 0) }).contains(where: \.isLocked)
-                else { continue }
+                let location = lock.path.appending(parent.appending(name)).location
+                if try folder.uses(of: ([name] + sidecars).map { ($0, 0) }).contains(where: \.isLocked) {
+                    throw PackageError(
+                        .conflict, at: location,
+                        reason: "this database is in use, and saving would take it from the program that has it open",
+                        suggestion:
+                            "Close that program, or leave the database and its -journal, -wal and -shm files as they are"
+                    )
+                }
+                guard !isWhole else { continue }
                 throw PackageError(
-                    .conflict, at: lock.path.appending(parent.appending(name)).location,
-                    reason: "this database is in use, and saving would take it from the program that has it open",
-                    suggestion:
-                        "Close that program, or leave the database and its -journal, -wal and -shm files as they are")
+                    .conflict, at: location,
+                    reason:
+                        "this database was left in use, and saving would part it from its -journal, -wal or -shm file",
+                    suggestion: "Read it once with sqlite3 or its own program, or move or remove those files with it")
             }
         }
+        for change in changes where change.old == nil { try requireNoStraySidecar(of: change, unless: isTouched) }
+    }
+
+    private func requireNoStraySidecar(of addition: NodeChange, unless isTouched: (PackagePath) -> Bool) throws {
+        let parent = addition.path.parent
+        guard let name = addition.path.name, let size = try addition.new?.content?.size(), size > 0,
+            FileUse.isDatabaseSize(size),
+            let folder = try unless(\.isOutOfReach, { try lock.item.openFolder(at: parent.components) }),
+            let stray = try folder.pendingSidecar(beside: name).map({ parent.appending(name.appending($0)) }),
+            !isTouched(stray)
+        else { return }
+        throw PackageError(
+            .conflict, at: lock.path.appending(stray).location,
+            reason: "another database left this, and SQLite would damage the new \(name) with it",
+            suggestion: "Move it away first")
     }
 
     /// The files of a folder that moves. In a large one, only those that have the names of sidecars.

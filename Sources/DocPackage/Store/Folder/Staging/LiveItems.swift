@@ -40,6 +40,22 @@ final class LiveItems {
         return entry
     }
 
+    /// Throws `conflict` where `node` is to be copied from a database whose file alone is not the whole of it.
+    func requireNoDatabaseInUse(_ node: PackageNode) throws {
+        guard let source = node.content?.sources.lazy.compactMap({ $0 as? DiskFile }).first(where: \.isLive),
+            source.index.isPackage, FileUse.isDatabaseSize(try source.size())
+        else { return }
+        // What comes from another package brings along the sidecars that a crash left.
+        let isInUse = try source.index.reach(source.entry) { [index] folder, name in
+            try folder.status(of: name).map { try folder.isDatabaseInUse(name, status: $0) } == true
+                && (source.index === index || folder.uses(of: [(name, 0)]).first?.isLocked == true)
+        }
+        guard isInUse, let place = source.index.origin(of: source.entry)?.place else { return }
+        throw PackageError(
+            .conflict, at: place.location, reason: "this database is in use, so a copy of its file could lack rows",
+            suggestion: "Close the program that uses it, or put it in by its full path, which copies it through SQLite")
+    }
+
     /// A rewritten file takes the attributes that the live one has now, whoever set them.
     func inheritAttributes(for node: PackageNode, at path: PackagePath, into desired: inout ItemWriter.Desired) throws {
         guard node.kind == .file, let old = changes[path]?.old, old.kind == .file, old.origin === node.origin,

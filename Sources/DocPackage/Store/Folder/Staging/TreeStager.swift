@@ -94,6 +94,7 @@ final class TreeStager {
             note(.linked(entry), for: node, at: path)
             return try writer.progress.advance(try node.content?.size() ?? 0)
         }
+        try live?.requireNoDatabaseInUse(node)
         var desired = try writer.desired(of: node)
         try live?.inheritAttributes(for: node, at: path, into: &desired)
         if let source = try writer.write(node, for: path, as: name, in: folder, like: desired) {
