@@ -9,7 +9,8 @@ extension PackageStore {
         var tree = tree
         for external in options.externalPaths {
             var node = try present.node(atExactly: external.path)
-            if node != nil, let copy = external.copy {
+            // What a symlink leads to is no part of the package, so it stays a link.
+            if node != nil, node?.kind != .symlink, let copy = external.copy {
                 node = try Self.node(copiedBy: copy, from: path.appending(external.path), progress: progress)
             } else if node != nil {
                 let part = try PackageTree(only: node, at: external.path)
@@ -32,18 +33,35 @@ extension PackageStore {
         try TemporaryFile.withFolder { folder in
             let made = folder.appending([source.name])
             try copy(source.url, made.url)
-            guard (try? made.resolved()) != nil else { return nil }
+            guard let kind = try status(of: made)?.kind else { return nil }
+            // Following a link would move files that are not the closure's own.
+            guard kind == .file || kind == .folder else {
+                throw PackageError(
+                    .unsupported, at: source.location,
+                    reason: "the closure that copies this made a symlink or a special file, and not a copy",
+                    suggestion: "Have it make a file or a folder at its second URL")
+            }
             let node = try PackageNode(contentsOf: made.url, progress: progress)
             try node.walk(at: .root) { path, item in
                 try item.origin?.detach()
                 guard let content = item.content, content.sources.contains(where: { $0 is DiskFile }) else {
                     return true
                 }
-                let own = try TemporaryFile(moving: made.appending(path))
+                // The bytes of a file with another name could still be changed through that.
+                let file = made.appending(path)
+                let own =
+                    try status(of: file)?.links == 1
+                    ? TemporaryFile(moving: file)
+                    : TemporaryFile(copying: content, named: file.name, progress: progress)
                 content.rebind { _ in [own] }
                 return true
             }
             return node
         }
+    }
+
+    /// Of the item itself, also where it is a symlink.
+    private static func status(of item: SystemPath) throws -> FileStatus? {
+        try attempt("read it", item) { try item.parent.openForSearch().status(of: item.name) }
     }
 }

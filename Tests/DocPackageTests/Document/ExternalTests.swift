@@ -95,4 +95,47 @@ import Testing
             await expectFailure(.invalidPath) { try await scratch.document(Overlapping.self) }?.path == "Index/words")
         #expect(await expectFailure(.invalidPath) { try await scratch.document(Many.self) }?.path == "store")
     }
+
+    @Test func aSymlinkStaysALinkAndWhatItLeadsToStaysInPlace() async throws {
+        struct Copied: PackageModel {
+            static var layout: [PackageField<Self>] {
+                [.external("Link") { try FileManager.default.copyItem(at: $0, to: $1) }]
+            }
+        }
+        try scratch.write(["cache/a": "precious"])
+        try scratch.shell(#"ln -s "$PWD/cache" Doc/Link"#)
+        let document = try await scratch.document(Copied.self)
+        try await document.duplicate(to: scratch.url("Copy"))
+        try await document.close()
+        try scratch.shell("test -L Copy/Link")
+        #expect(try scratch.read("cache/a") == "precious")
+    }
+
+    @Test func aSymlinkThatAClosureMakesIsRefused() async throws {
+        struct Linked: PackageModel {
+            static var layout: [PackageField<Self>] {
+                [.external("Index") { try FileManager.default.createSymbolicLink(at: $1, withDestinationURL: $0) }]
+            }
+        }
+        let document = try await scratch.document(Linked.self)
+        await expectFailure(.unsupported) { try await document.duplicate(to: scratch.url("Copy")) }
+        #expect(try scratch.read("Doc/Index/words") == "1")
+    }
+
+    @Test func aHardLinkThatAClosureMakesDoesNotFollowLaterWrites() async throws {
+        struct Linked: PackageModel {
+            static var layout: [PackageField<Self>] {
+                [
+                    .external("text.md") { source, destination in
+                        // The temporary folder may be on another disk than the package.
+                        guard link(source.path, destination.path) != 0 else { return }
+                        try FileManager.default.copyItem(at: source, to: destination)
+                    }
+                ]
+            }
+        }
+        let tree = try await scratch.document(Linked.self).presentTree()
+        try scratch.shell("printf new > Doc/text.md")
+        #expect(try tree.text(at: "text.md") == "old")
+    }
 }
