@@ -13,7 +13,8 @@ extension FileContent {
     /// The same, but the file is removed from its place: by a rename where it can be, and else after the copy.
     ///
     /// Use it only for a file that would be deleted anyway, such as a download. Until the content is saved, a crash
-    /// loses it. A SQLite database that is in use is a `conflict`. Where this throws, the file is still there.
+    /// loses it. A SQLite database that is in use is a `conflict`, as is a file that is open for writing, where the
+    /// system tells. Where this throws, the file is still there.
     public init(moving url: URL, progress: PackageProgress = PackageProgress()) throws {
         let path = try SystemPath(url)
         let folder = try attempt("move it", path, path.parent.openForSearch)
@@ -23,6 +24,12 @@ extension FileContent {
                 .conflict, at: path.location,
                 reason: "this database is in use, and moving it would take it from the program that has it open",
                 suggestion: "Close that program, or take a copy")
+        }
+        if status?.kind == .file, (try? path.openFile().hasWriter()) == true {
+            throw PackageError(
+                .conflict, at: path.location,
+                reason: "this file is still open for writing, and moving it would lose what is written later",
+                suggestion: "Close it first, or wait until the program that writes it has finished")
         }
         // The bytes of a file with another name could still be changed through that.
         if status?.kind == .file, status?.links == 1, (try? path.openFile()) != nil,

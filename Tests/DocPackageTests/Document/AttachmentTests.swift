@@ -97,4 +97,26 @@ import Testing
         try scratch.write(["Doc/image.png": "theirs, and longer"])
         await expectFailure(.changedOnDisk) { try await content?.fileURL(named: "cover.png") as Any }
     }
+
+    #if os(Linux)
+        @Test func aFileThatIsOpenForWritingIsNotMoved() throws {
+            let writer = try FileHandle(forWritingTo: scratch.url("dropped.png"))
+            expectError(.conflict) { try FileContent(moving: scratch.url("dropped.png")) }
+            try writer.close()
+            #expect(try scratch.read("dropped.png") == "dropped")
+        }
+    #endif
+
+    @Test func aNewPackageIsNotMadeWithoutAnAttachmentThatHasVanished() async throws {
+        let note = try await scratch.document(Note.self)
+        note.model.image = try FileContent(contentsOf: scratch.url("dropped.png"))
+        try scratch.shell("rm dropped.png")
+        let error = await expectFailure(.changedOnDisk) { try await note.save(as: scratch.url("Next")) }
+        #expect(error?.description.contains("dropped.png") == true)
+        await expectFailure(.changedOnDisk) {
+            try await PackageDocument<Note>.create(
+                at: scratch.url("New"), model: note.model, options: scratch.documentOptions())
+        }
+        #expect(try scratch.names() == ["Doc"] && note.model.image != nil)
+    }
 }

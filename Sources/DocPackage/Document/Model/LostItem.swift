@@ -2,10 +2,19 @@
 struct LostItem: Sendable {
     let path: PackagePath
     let source: PackageError.Location
+    /// Whether it is a file that was to be brought in from outside any package.
+    let isAttachment: Bool
 
     func wasIn(_ package: SystemPath) -> Bool {
         guard case .onDisk(let url) = source, let path = try? SystemPath(url) else { return true }
         return package.contains(path)
+    }
+
+    /// Whether the source is at, above or below `path` in the package. A source of unknown place may be anywhere.
+    func mayHaveBeen(at path: PackagePath, in package: SystemPath) -> Bool {
+        guard case .onDisk(let url) = source, let origin = try? SystemPath(url) else { return !isAttachment }
+        let place = package.appending(path)
+        return place.contains(origin) || origin.contains(place)
     }
 
     /// For a copy that goes without the item.
@@ -24,6 +33,8 @@ struct LostItem: Sendable {
 
 extension PackageTree {
     /// What a new package can take of this version of the one in `store`, and what a person should hear about the rest.
+    ///
+    /// Throws for a lost attachment, which the person can add again.
     func copyablePart(of store: PackageStore?, options: PackageStore.Options, progress: PackageProgress) throws -> (
         tree: PackageTree, notices: [PackageNotice]
     ) {
@@ -32,6 +43,7 @@ extension PackageTree {
         var copy = try SafeCopy(of: whole, from: store?.path, timeout: options.lockTimeout, progress: progress)
         var (tree, lost) = try copy.tree.readablePart()
         while try !lost.isEmpty && copy.lookAgain() { (tree, lost) = try copy.tree.readablePart() }
+        if let attachment = lost.first(where: \.isAttachment) { throw attachment.error }
         return (tree, copy.notices + lost.map(\.notice))
     }
 
@@ -44,7 +56,10 @@ extension PackageTree {
                 try node.origin?.detach()
                 return true
             } catch let error as PackageError where error.code == .changedOnDisk {
-                lost.append(LostItem(path: path, source: error.location))
+                let sources = node.content?.sources ?? []
+                let isAttachment =
+                    !sources.isEmpty && sources.allSatisfy { ($0 as? DiskFile)?.index.isPackage == false }
+                lost.append(LostItem(path: path, source: error.location, isAttachment: isAttachment))
                 return false
             }
         }
