@@ -16,6 +16,9 @@ extension PackageDocument {
     ///
     /// A damaged file is never saved over: with `mine` or `both` the next save renames it, and `theirs` throws
     /// `damaged`. Throws `changedOnDisk` where the document's version is a file that was never read and is gone.
+    ///
+    /// Where the document has moved a file that it never read, and another program has changed it, theirs is the only
+    /// version left. Then `mine` keeps it at its old path, or throws `changedOnDisk` if the document has another there.
     public func resolve(_ resolution: ConflictResolution, at paths: [PackagePath]? = nil) async throws {
         try await inTurn {
             let chosen = paths.map { core.conflicts.paths.filter(PathSet($0).overlaps) } ?? core.conflicts.paths
@@ -27,7 +30,16 @@ extension PackageDocument {
         if resolution == .theirs { return try update { try $0.takeTheirs(at: paths) } }
         let damaged = try core.damage(at: paths)
         let removed = try await checkOwnVersions(at: paths)
-        if resolution == .mine { return try update { try $0.keepMine(at: paths, named: "Keep My Version") } }
+        if resolution == .mine {
+            let needed = try await sourcesOfLostItems(among: paths)
+            if let replaced = needed.first(where: { !removed.contains($0) }) {
+                throw PackageError(
+                    .changedOnDisk, at: replaced.location,
+                    reason: "the document moved this without reading it, so their version is the only one left",
+                    suggestion: "Keep both versions, or take theirs")
+            }
+            return try update { try $0.keepMine(at: paths, except: needed, named: "Keep My Version") }
+        }
         try await saveTheirVersions(at: paths.filter { damaged[$0] == nil && !removed.contains($0) })
         // Where the document has no version, keeping both is keeping theirs.
         try update { try $0.keepMine(at: paths, except: removed, named: "Keep Both Versions") }
@@ -46,6 +58,23 @@ extension PackageDocument {
                         suggestion: "Take their version")
                 }
                 return false
+            }
+        }
+    }
+
+    /// The paths at which the package has all that is left of an item which the document holds elsewhere.
+    private func sourcesOfLostItems(among paths: [PackagePath]) async throws -> [PackagePath] {
+        guard let package = store?.path else { return [] }
+        return try await runBlocking { [saved = core.saved, model = core.model] in
+            let (mine, theirs) = (try saved.tree(holding: model), try saved.migratedTree())
+            let lost = try saved.paths(changedIn: model).flatMap { path -> [LostItem] in
+                guard let node = try mine.findInAnyCase(path).node else { return [] }
+                return try PackageTree(only: node, at: path).readablePart().lost
+            }
+            if lost.isEmpty { return [] }
+            return try paths.filter { path in
+                let found = try theirs.findInAnyCase(path)
+                return found.node != nil && lost.contains { $0.mayHaveBeen(at: found.path, in: package) }
             }
         }
     }

@@ -103,4 +103,27 @@ import Testing
         mayEnd.signal()
         #expect(try await load.value)
     }
+
+    @Test(arguments: ["echo 4 >> Doc/chapters/2", "(cat Doc/chapters/2; echo 4) > new && mv new Doc/chapters/2"])
+    func keepingARenameDoesNotRemoveTheOnlyVersionOfAChapter(change: String) async throws {
+        let novel = try await scratch.document(Novel.self)
+        novel.edit("Rename") { _ = $0.chapters.rename("2", to: "two") }
+        try scratch.shell(change)
+        try await novel.refresh()
+        try await novel.resolve(.mine)
+        _ = try? await novel.save()
+        try await novel.resolve(.theirs)
+        try await novel.close()
+        #expect(try scratch.read("Doc/chapters/2") == "1\n2\n3\n4\n")
+    }
+
+    @Test func aChapterInThePlaceOfARenamedOneIsNotSavedOverItsOnlyVersion() async throws {
+        let novel = try await scratch.document(Novel.self)
+        novel.edit("Rename") { _ = $0.chapters.rename("2", to: "two") }
+        novel[\.chapters, "2"] = "another"
+        try scratch.shell("echo 4 >> Doc/chapters/2")
+        try await novel.refresh()
+        await expectFailure(.changedOnDisk) { try await novel.resolve(.mine) }
+        #expect(novel.conflicts.contains("chapters/2"))
+    }
 }
