@@ -138,4 +138,24 @@ import Testing
         }
         #expect((1..<600).contains(refusals))
     }
+
+    @Test(arguments: ["$null", "a\u{C}b", "\u{FFFF}"]) func aTextThatWouldNotComeBackIsRefused(text: String) {
+        let error = #expect(throws: PackageError.self) { try edited(Data(Self.xml.utf8)) { $0.font = text } }
+        #expect(error?.code == .damaged && error?.path == "Settings.plist")
+    }
+
+    @Test(arguments: [-7e10, 1.8e12]) func aDateThatXMLCannotHoldIsRefused(seconds: Double) {
+        expectError(.damaged) { try edited(Data(Self.xml.utf8)) { $0.opened = Date(timeIntervalSince1970: seconds) } }
+    }
+
+    @Test func aBinaryFileHoldsNilAndControlCharactersButNotTheStringForNil() throws {
+        struct Notes: PackageModel {
+            var notes = [String?]()
+            static var layout: [PackageField<Self>] { [.binaryPlist("Notes", \.notes)] }
+        }
+        var tree = PackageTree()
+        try tree.edit(as: Notes.self) { $0.notes = [nil, "a\u{C}b"] }
+        #expect(try PropertyListDecoder().decode([String?].self, from: tree.data(at: "Notes")) == [nil, "a\u{C}b"])
+        expectError(.damaged) { try tree.edit(as: Notes.self) { $0.notes = ["$null"] } }
+    }
 }

@@ -2,7 +2,9 @@ extension FieldFormat where Value: Codable {
     /// A `Codable` value as a property list. A file keeps its form, XML or binary, and a new one is XML.
     ///
     /// A save changes only the values that changed: keys that the model does not know stay, with their exact types, as
-    /// do the order of keys and, in XML, the layout, the comments and the encoding.
+    /// do the order of keys and, in XML, the layout, the comments and the encoding. A save throws `damaged` for a
+    /// value that would not come back: the string `$null`, and in XML a control character or a date outside the years 1
+    /// to 9999.
     public static var plist: FieldFormat { propertyList(startsBinary: false) }
 
     /// The same, but a new file is binary.
@@ -10,25 +12,37 @@ extension FieldFormat where Value: Codable {
 
     private static func propertyList(startsBinary: Bool) -> FieldFormat {
         coded(
-            decode: { data in
-                // Reading it here first names the line of a fault, and bounds what the decoder is given.
-                let checked =
-                    isBinary(data) ? try BinaryPlist.write(BinaryPlist.read(data)) : try XMLPlist(data).plainData
-                return try PropertyListDecoder().decode(Value.self, from: checked)
-            },
+            decode: { try decoded($0) },
             // XML would lose a date's fraction of a second.
             encode: { BinaryPlist.write(try binary($0)) },
             write: { value, old in
-                guard let old else { return startsBinary ? BinaryPlist.write(try binary(value)) : try xml(value) }
-                if isBinary(old.file) {
-                    return try BinaryPlist.write(
-                        BinaryPlist.read(old.file).applyingChanges(from: binary(old.value), to: binary(value)))
+                let file = try encoded(value, over: old, asBinary: old.map { isBinary($0.file) } ?? startsBinary)
+                do { _ = try decoded(file) } catch {
+                    throw PackageError.unfitForPlist("the file could not be read again", underlying: error)
                 }
-                var file = try XMLPlist(old.file)
-                file.root = try file.root.applyingChanges(
-                    from: XMLPlist(xml(old.value)).root, to: file.restyling(XMLPlist(xml(value)).root))
-                return file.data
+                return file
             })
+    }
+
+    private static func decoded(_ file: Data) throws -> Value {
+        // Reading it here first names the line of a fault, and bounds what the decoder is given.
+        let checked = isBinary(file) ? try BinaryPlist.write(BinaryPlist.read(file)) : try XMLPlist(file).plainData
+        return try PropertyListDecoder().decode(Value.self, from: checked)
+    }
+
+    private static func encoded(_ value: Value, over old: (value: Value, file: Data)?, asBinary: Bool) throws -> Data {
+        let new = try binary(value)
+        try new.checkForNullString(encoding: value)
+        if asBinary {
+            guard let old else { return BinaryPlist.write(new) }
+            return try BinaryPlist.write(BinaryPlist.read(old.file).applyingChanges(from: binary(old.value), to: new))
+        }
+        try new.checkFitForXML(after: old.map { try binary($0.value) })
+        guard let old else { return try xml(value) }
+        var file = try XMLPlist(old.file)
+        file.root = try file.root.applyingChanges(
+            from: XMLPlist(xml(old.value)).root, to: file.restyling(XMLPlist(xml(value)).root))
+        return file.data
     }
 
     private static func isBinary(_ file: Data) -> Bool { file.starts(with: BinaryPlist.signature) }
