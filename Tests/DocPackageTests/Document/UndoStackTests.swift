@@ -87,4 +87,14 @@ import Testing
         stack.undo()
         #expect(stack.model.preface == Book().preface && stack.model.settings.size == 20 && stack.changeCount > 0)
     }
+
+    @Test(.timeLimit(.minutes(1))) func aStepTakesBackAnyNumberOfLaterEditsWithoutUndo() {
+        var stack = UndoStack(Note(text: "old"))
+        stack.edit("Replace") { $0.text = "new" }
+        for count in 1...20_000 { _ = stack.recordOutsideUndo(Note(text: "new \(count)")) }
+        stack.undo()
+        #expect(stack.model.text == "old")
+        stack.redo()
+        #expect(stack.model.text == "new 20000")
+    }
 }

@@ -16,7 +16,7 @@ extension UndoStack {
         guard !paths.isEmpty else { return }
         let folders = Set(paths.flatMap(\.ancestors))
         updateSteps { step in
-            step.clashes += Set(step.patches.map(\.path)).intersection(folders).subtracting(step.clashes)
+            step.clashes += Set(step.paths).intersection(folders).subtracting(step.clashes)
         }
     }
 
@@ -44,7 +44,7 @@ extension UndoStack {
         counter.addDetour { offset in abs(offset) >= (offset < 0 ? behind : ahead).nearest }
         open =
             open?.paths == nil
-            ? open.map { _ in OpenStep(origin: changed, earlier: undoSteps.last?.patches ?? [], paths: nil) } : nil
+            ? open.map { _ in OpenStep(origin: changed, earlier: undoSteps.last?.allPatches ?? [], paths: nil) } : nil
         return back.map(\.path)
     }
 
@@ -54,10 +54,10 @@ extension UndoStack {
     ) {
         var (rest, wanted) = (patches, PathSet(patches.map(\.path)))
         var (nearest, cost) = (Int.max, 0)
-        for index in steps.indices.reversed() where steps[index].patches.contains(where: { wanted.overlaps($0.path) }) {
-            let touched = PathSet(steps[index].patches.map(\.path))
+        for index in steps.indices.reversed() where steps[index].touches(wanted) {
+            let touched = PathSet(steps[index].paths)
             let taken = rest.filter { touched.overlaps($0.path) }
-            steps[index].patches.insert(contentsOf: taken, at: 0)
+            steps[index].prepend(taken)
             if isForeign { steps[index].clashes += taken.map(\.path).filter { !$0.isClutter } }
             (nearest, cost) = (min(nearest, steps.count - index), cost + Step.cost(of: taken))
             rest.removeAll { touched.overlaps($0.path) }

@@ -11,7 +11,23 @@ public struct UndoStack<Model: PackageModel>: Sendable {
         /// Where taking the step would revert another program's change.
         var clashes: [PackagePath] = []
 
-        var cost: Int { Self.cost(of: patches) }
+        /// The ways back from later changes that were no step. They come before `patches`, and the last comes first.
+        var absorbed: [Patch<Model>] = []
+        /// The paths of those, each once, because there can be a patch for every keystroke.
+        var absorbedPaths: Set<PackagePath> = []
+
+        var allPatches: [Patch<Model>] { absorbed.reversed() + patches }
+        var paths: [PackagePath] { patches.map(\.path) + absorbedPaths }
+        var cost: Int { Self.cost(of: patches) + Self.cost(of: absorbed) }
+
+        func touches(_ others: PathSet) -> Bool {
+            patches.contains { others.overlaps($0.path) } || absorbedPaths.contains(where: others.overlaps)
+        }
+
+        mutating func prepend(_ earlier: [Patch<Model>]) {
+            absorbed += earlier.reversed()
+            absorbedPaths.formUnion(earlier.map(\.path))
+        }
 
         static func cost(of patches: [Patch<Model>]) -> Int { patches.reduce(0) { $0 + $1.cost + 128 } }
     }
@@ -88,6 +104,7 @@ public struct UndoStack<Model: PackageModel>: Sendable {
         dropRedoSteps()
         if let open, mayJoin, open.paths == nil || (open.paths == paths && undoName == name), var step = popUndo() {
             step.patches = patches(from: edited, to: open.origin) + open.earlier
+            (step.absorbed, step.absorbedPaths) = ([], [])
             counter.position -= 1
             counter.dropStatesAhead()
             events?.append(step.patches.isEmpty ? .dropped(step.id) : .coalesced(step.id))
@@ -165,7 +182,7 @@ public struct UndoStack<Model: PackageModel>: Sendable {
     /// Applies a step, and returns the one that leads back.
     private mutating func take(_ step: Step) -> Step {
         let old = model
-        setModel(step.patches.applied(to: old))
+        setModel(step.allPatches.applied(to: old))
         open = nil
         events?.append(.taken(step.id))
         return Step(id: step.id, name: step.name, patches: patches(from: model, to: old), clashes: step.clashes)
@@ -185,6 +202,7 @@ public struct UndoStack<Model: PackageModel>: Sendable {
             undoCost -= undoSteps[0].cost
             events?.append(.dropped(undoSteps[0].id))
             BackgroundRelease.replace(&undoSteps[0].patches, with: [])
+            if !undoSteps[0].absorbed.isEmpty { BackgroundRelease.replace(&undoSteps[0].absorbed, with: []) }
             undoSteps.removeFirst()
         }
     }
