@@ -20,6 +20,7 @@ extension PackageDocument {
     /// replace it. For unsaved or zipped content it is a temporary file, which lasts until the document is closed or
     /// this is asked for other bytes at the same path. Throws `notFound`, `notAFile`, `changedOnDisk` or `noSpace`.
     public func fileURL(at path: PackagePath, progress: PackageProgress = PackageProgress()) async throws -> URL {
+        if let file = try await externalFile(at: path) { return file.url }
         let isSaved = core.place == .present && !PathSet(core.saved.paths(changedIn: core.model)).overlaps(path)
         let find: @MainActor () async throws -> (FileContent, SystemPath) = { [self] in
             try await runBlocking(progress) { [request = core.decideCopy(), store, earlier = lent[path]] in
@@ -33,13 +34,24 @@ extension PackageDocument {
                     return (content, store.path.appending(spelled))
                 }
                 if let earlier, earlier == content { content = earlier }
-                return (content, try content.file(named: spelled.name ?? "", progress: progress))
+                return (content, try content.file(named: spelled.name ?? "", exactly: !isSaved, progress: progress))
             }
         }
         // Only encoding has to wait for a save that is under way.
         let (content, file) = isSaved ? try await find() : try await inTurn(find)
         if file != store?.path.appending(path) { BackgroundRelease.replace(&lent[path], with: content) }
         return file.url
+    }
+
+    /// The package's own file, where `path` is in an external path, of which the document knows no present version.
+    private func externalFile(at path: PackagePath) async throws -> SystemPath? {
+        guard let store, store.index != nil,
+            store.options.externalPaths.contains(where: { $0.path == path || path.ancestors.contains($0.path) })
+        else { return nil }
+        try path.validate()
+        return try await runBlocking { [file = store.path.appending(path)] in
+            (try? file.parent.openForSearch().status(of: file.name))?.kind == .file ? file : nil
+        }
     }
 
     private func load(finding find: (Model) -> LazyText?) async throws -> String? {

@@ -19,7 +19,13 @@ extension PackageDocument {
             guard let store else { throw error(for: .untitled) }
             // After `unconfirmed`, the package has moved all the same.
             defer { if location.path != store.path { (location.path, url) = (store.path, store.url) } }
-            try await runBlocking(progress) { try store.move(to: destination, progress: progress) }
+            do {
+                try await runBlocking(progress) { try store.move(to: destination, progress: progress) }
+            } catch let taken as PackageError where taken.code == .alreadyExists {
+                throw PackageError(
+                    .alreadyExists, at: taken.location, reason: taken.reason,
+                    suggestion: "Choose another name, or move that item away first")
+            }
             await checkWhetherReadOnly()
             // A draft is found by its package's path.
             if draft != nil { await writeDraft() }

@@ -55,8 +55,12 @@ extension PackageDocument {
         let before = Appearance(core)
         defer {
             if let edited = core.takeUnscheduled() { scheduleSave(of: edited) }
-            let topics = Appearance(core).differences(from: before, comparisons: comparisons.values)
-            if let undoBridge { undoBridge.pass(core.stack.takeEvents()) }
+            var topics = Appearance(core).differences(from: before, comparisons: comparisons.values)
+            if let undoBridge {
+                undoBridge.pass(core.stack.takeEvents())
+                let more = undoBridge.takeChangedTopics().filter { !topics.contains($0) }
+                topics += more
+            }
             for topic in topics { signals.announce(topic) }
         }
         return try change(&core)

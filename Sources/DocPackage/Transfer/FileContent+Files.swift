@@ -61,9 +61,12 @@ extension FileContent {
         try await runBlocking(progress) { try file(named: name, progress: progress).url }
     }
 
-    func file(named name: FileName, progress: PackageProgress) throws -> SystemPath {
+    /// With `exactly`, a file on disk that has another name is copied too.
+    func file(named name: FileName, exactly: Bool = false, progress: PackageProgress) throws -> SystemPath {
         for case let source as DiskFile in sources where source.isLive || !source.index.isPackage {
-            if let path = try? source.index.openFile(source.entry).file.presentPath() { return path }
+            if let path = try? source.index.openFile(source.entry).file.presentPath(), !exactly || path.name == name {
+                return path
+            }
         }
         let known = (dependents + sources).lazy.compactMap { $0 as? TemporaryFile }.first { $0.path.name == name }
         let file = try known ?? TemporaryFile(copying: self, named: name, progress: progress)

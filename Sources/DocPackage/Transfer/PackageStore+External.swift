@@ -14,8 +14,16 @@ extension PackageStore {
                 node = try Self.node(copiedBy: copy, from: path.appending(external.path), progress: progress)
             } else if node != nil {
                 let part = try PackageTree(only: node, at: external.path)
-                node = try SafeCopy(of: part, from: path, timeout: options.lockTimeout, progress: progress).tree
-                    .node(atExactly: external.path)
+                let copy = try SafeCopy(of: part, from: path, timeout: options.lockTimeout, progress: progress)
+                node = try copy.tree.node(atExactly: external.path)
+                // A stand-in without a notice is the snapshot of a database, which its old log would damage.
+                if node?.kind == .file, copy.standIns.count > 0, copy.notices.isEmpty {
+                    let folder = external.path.parent
+                    for (name, _) in try tree.node(atExactly: folder)?.listing()?.items ?? []
+                    where name.databaseOfSidecar == external.path.name {
+                        try tree.set(nil, atExactly: folder.appending(name))
+                    }
+                }
             }
             try tree.set(node, atExactly: external.path)
         }

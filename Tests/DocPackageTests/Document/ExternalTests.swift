@@ -138,4 +138,20 @@ import Testing
         try scratch.shell("printf new > Doc/text.md")
         #expect(try tree.text(at: "text.md") == "old")
     }
+
+    @Test func aFileInItIsHandedOutAsItIsNow() async throws {
+        let novel = try await scratch.document(Novel.self)
+        try scratch.write(["Index/words": "two", "Index/new": "3"], in: "Doc")
+        #expect(try await novel.fileURL(at: "Index/words").path == scratch.url("Doc/Index/words").path)
+        #expect(try await novel.fileURL(at: "Index/new").path == scratch.url("Doc/Index/new").path)
+    }
+
+    @Test func theSnapshotOfADatabaseHasNoLogBesideIt() async throws {
+        struct Indexed: PackageModel {
+            static var layout: [PackageField<Self>] { [.external("live.db")] }
+        }
+        try scratch.shell("sqlite3 Doc/live.db 'pragma journal_mode=wal; create table t(x)' && : > Doc/live.db-wal")
+        let tree = try await scratch.document(Indexed.self).presentTree()
+        #expect(try tree.contains("live.db") && !tree.contains("live.db-wal"))
+    }
 }

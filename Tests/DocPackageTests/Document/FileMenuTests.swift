@@ -151,4 +151,11 @@ import Testing
         try await note.close()
         #expect(try scratch.read("Doc/text.txt") == "new")
     }
+
+    @Test func aMoveOntoATakenNameDoesNotOfferToReplaceIt() async throws {
+        let note = try await scratch.document(Note.self)
+        try scratch.write(["Taken/text.txt": "theirs"])
+        let error = await expectFailure(.alreadyExists) { try await note.rename(to: "Taken") }
+        #expect(error?.description.contains("move that item away") == true)
+    }
 }

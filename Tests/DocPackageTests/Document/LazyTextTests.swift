@@ -126,4 +126,10 @@ import Testing
         await expectFailure(.changedOnDisk) { try await novel.resolve(.mine) }
         #expect(novel.conflicts.contains("chapters/2"))
     }
+
+    @Test func aFileIsHandedOutUnderItsNewNameBeforeTheRenameIsSaved() async throws {
+        let novel = try await scratch.document(Novel.self)
+        novel.edit("Rename") { _ = $0.chapters.rename("2", to: "two") }
+        #expect(try await novel.fileURL(at: "chapters/two").lastPathComponent == "two")
+    }
 }

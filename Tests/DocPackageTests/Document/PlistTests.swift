@@ -158,4 +158,13 @@ import Testing
         #expect(try PropertyListDecoder().decode([String?].self, from: tree.data(at: "Notes")) == [nil, "a\u{C}b"])
         expectError(.damaged) { try tree.edit(as: Notes.self) { $0.notes = ["$null"] } }
     }
+
+    @Test func referencesToOneTextShareItsBytes() throws {
+        let encoder = PropertyListEncoder()
+        encoder.outputFormat = .binary
+        let texts = [String](repeating: String(repeating: "x", count: 1000), count: 3)
+        let array = try BinaryPlist.read(BinaryPlist.write(BinaryPlist.read(encoder.encode(texts))))
+        let places = array.items.map { $0.value.meaning.withUnsafeBytes { Int(bitPattern: $0.baseAddress) } }
+        #expect(places.count == 3 && Set(places).count == 1)
+    }
 }

@@ -1,3 +1,5 @@
+import Observation
+import Synchronization
 import Testing
 
 @testable import DocPackage
@@ -94,5 +96,13 @@ import Testing
         #expect(manager.undoNames == ["3", "4"])
         try await book.close()
         #expect(manager.undoNames == [] && book.undoRegistrar == nil)
+    }
+
+    @Test func aViewsOwnTypingWakesTheEditMenu() async throws {
+        let book = try await open()
+        let isWoken = Atomic(false)
+        withObservationTracking({ _ = book.canUndo }, onChange: { isWoken.store(true, ordering: .relaxed) })
+        type("typed", into: book)
+        #expect(isWoken.load(ordering: .relaxed) == true)
     }
 }

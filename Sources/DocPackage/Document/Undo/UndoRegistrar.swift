@@ -68,10 +68,24 @@ final class UndoBridge {
     private let perform: @MainActor (_ id: Int) -> Void
     private var steps: [Int: UndoStep] = [:]
     private var openGroup: String?
+    private var names: (undo: String?, redo: String?)
 
     init(_ registrar: any UndoRegistrar, perform: @escaping @MainActor (_ id: Int) -> Void) {
         self.registrar = registrar
         self.perform = perform
+        names = (registrar.undoName, registrar.redoName)
+    }
+
+    /// What has changed since the last call, also by the manager's own actions.
+    func takeChangedTopics() -> [ChangeSignals.Topic] {
+        let old = names
+        names = (registrar.undoName, registrar.redoName)
+        var topics: [ChangeSignals.Topic] = []
+        if names.undo != old.undo { topics.append(.undoName) }
+        if names.redo != old.redo { topics.append(.redoName) }
+        if (names.undo == nil) != (old.undo == nil) { topics.append(.canUndo) }
+        if (names.redo == nil) != (old.redo == nil) { topics.append(.canRedo) }
+        return topics
     }
 
     func pass(_ events: [UndoEvent]) {

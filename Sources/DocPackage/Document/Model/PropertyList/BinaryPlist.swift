@@ -62,6 +62,8 @@ private struct Reader {
     private(set) var top: Int = 0
     /// Containers can be shared, so a small file can stand for a vast tree.
     private var allowance: Int
+    /// By object index, so that all references to a long text share its bytes.
+    private var scalars: [Int: PlistValue] = [:]
 
     init(_ file: [UInt8]) throws {
         self.file = file
@@ -93,6 +95,7 @@ private struct Reader {
         guard allowance > 0 else {
             throw PackageError.damagedPlist("it repeats its parts too often", code: .limitExceeded)
         }
+        if let known = scalars[index] { return known }
         let start = try number(at: table + index * offsetWidth, width: offsetWidth)
         guard let marker = try bytes(at: start, count: 1).first else { throw Self.broken }
         var (type, length, body) = (marker >> 4, Int(marker & 15), start + 1)
@@ -113,7 +116,9 @@ private struct Reader {
         let spelling = try bytes(at: start, count: body - start + size)
         // A text is ASCII or UTF-16, as its writer chose.
         let text = type == 6 ? Self.utf8(ofUTF16: spelling[body...]) : type == 5 ? spelling[body...] : nil
-        return PlistValue(kind: .scalar, spelling: spelling, meaning: text.map { [0x50] + $0 } ?? spelling)
+        let scalar = PlistValue(kind: .scalar, spelling: spelling, meaning: text.map { [0x50] + $0 } ?? spelling)
+        scalars[index] = scalar
+        return scalar
     }
 
     private mutating func container(isArray: Bool, count: Int, at start: Int, depth: Int) throws -> PlistValue {
