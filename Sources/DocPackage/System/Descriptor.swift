@@ -137,20 +137,20 @@ final class Descriptor: Sendable {
     /// Syncs several items at once, so that their waits for the disk overlap. Each gets a thread, since none computes.
     static func sync(_ items: [Descriptor]) throws {
         guard items.count > 1, Cores.count > 1 else { return try items.forEach { try $0.sync() } }
-        // A thread lets go of its descriptor before this one goes on.
-        let rest = Mutex(items)
-        let failure = Mutex<(any Error)?>(nil)
+        let (next, failure) = (Atomic(0), Mutex<(any Error)?>(nil))
         let (interceptor, group) = (SystemCall.interceptor, DispatchGroup())
+        // The threads only borrow the descriptors, so none outlives this call.
+        let borrowed = items.map(Unmanaged.passUnretained)
         let work: @Sendable () -> Void = {
             SystemCall.$interceptor.withValue(interceptor) {
-                while let item = rest.withLock({ $0.popLast() }) {
-                    do { try item.sync() } catch { failure.withLock { $0 = error } }
+                while case let index = next.add(1, ordering: .relaxed).oldValue, index < borrowed.count {
+                    do { try borrowed[index].takeUnretainedValue().sync() } catch { failure.withLock { $0 = error } }
                 }
             }
         }
         for _ in 1..<min(items.count, 8) { DispatchQueue(label: "DocPackage.sync").async(group: group, execute: work) }
         work()
-        group.wait()
+        withExtendedLifetime(items) { group.wait() }
         if let error = failure.withLock({ $0 }) { throw error }
     }
 

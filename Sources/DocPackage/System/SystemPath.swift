@@ -18,7 +18,7 @@ struct SystemPath: Hashable, Sendable, CustomStringConvertible, ErrorPlace {
         self.init(bytes)
     }
 
-    var bytes: [UInt8] { [.slash] + names.map(\.bytes).joined(separator: [.slash]) }
+    var bytes: [UInt8] { names.isEmpty ? [.slash] : names.reduce(into: []) { $0 += [.slash] + $1.bytes } }
     var description: String { String(decoding: bytes, as: UTF8.self) }
     var url: URL { URL(pathBytes: bytes) ?? URL(filePath: description) }
     var location: PackageError.Location { .onDisk(url) }

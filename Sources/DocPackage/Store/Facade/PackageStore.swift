@@ -16,6 +16,7 @@ public final class PackageStore: @unchecked Sendable {
 
     /// Held during an operation. It guards `form`, `adopted`, `standIns` and `movedFrom`.
     private let turn: Mutex<Void> = Mutex(())
+    private let isInTurn: Atomic<Bool> = Atomic(false)
     private var form: any PackageForm
     /// What `refresh` has adopted, and the generation of the trees that lack it.
     private var adopted: [(generation: Int, path: PackagePath)] = []
@@ -50,6 +51,9 @@ public final class PackageStore: @unchecked Sendable {
     public var tree: PackageTree { published.withLock { $0.tree } }
 
     var path: SystemPath { published.withLock { $0.path } }
+
+    /// Whether an operation is under way.
+    var isBusy: Bool { isInTurn.load(ordering: .relaxed) }
 
     /// Nil for a zip.
     var index: FolderIndex? { published.withLock { $0.index } }
@@ -205,7 +209,11 @@ public final class PackageStore: @unchecked Sendable {
     func withTurn<Value>(_ body: () throws -> Value) rethrows -> Value {
         var value: Value?
         try turn.withLock { _ in
-            defer { publish() }
+            isInTurn.store(true, ordering: .relaxed)
+            defer {
+                publish()
+                isInTurn.store(false, ordering: .relaxed)
+            }
             followMove()
             value = try body()
         }

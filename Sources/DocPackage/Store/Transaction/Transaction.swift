@@ -215,7 +215,12 @@ final class Transaction {
                 try disarm(stage)
                 try recovery.clear(into: folder)
             }
-            return (error as? PackageError)?.mentioning(notices) ?? error
+            if notices.isEmpty { return error }
+            // Another commit must not start before this stage has been judged against the package as it is.
+            let failure = PackageError(
+                .io, at: site.path.location, reason: "the save had to be taken back", suggestion: "Try again",
+                underlying: error)
+            return (error as? PackageError ?? failure).mentioning(notices)
         }
         // No caller tries again after this code. Another commit must wait for the recovery that comes with the next lock.
         return PackageError(

@@ -71,9 +71,14 @@ final class PackageWatcher: Sendable {
     /// Finds those of `folders`, or of all, that differ from the index, and then signals.
     private func survey(_ folders: Set<PackagePath>?) {
         if folders == nil { pending.withLock { $0.restsUntil = nil } }
-        surveys.async { [weak self, weak index = store.index, surveying] in
+        surveys.async { [weak self, weak store, weak index = store.index, surveying] in
             let start = ContinuousClock.now
-            let found = Result { try index?.differingFolders(among: folders, progress: surveying) ?? [.root] }
+            let found = Result {
+                try index?.differingFolders(among: folders, progress: surveying) {
+                    // A save would have to fight for the index, and nothing could be adopted before its end.
+                    while store?.isBusy == true { pause(for: .milliseconds(1)) }
+                } ?? [.root]
+            }
             self?.pending.withLock { pending in
                 if let found = try? found.get() {
                     pending.folders.formUnion(found)

@@ -3,14 +3,15 @@ extension FolderIndex {
     /// Pins the status of the items in `folders`, and with `isDeep` of all below them, nearest first and up to `limit`.
     /// Returns the folders in which something is not as it was opened. A save may run meanwhile.
     ///
-    /// `visit` gets each unchanged item that is no folder, with the lock held.
+    /// `wait` is called before each folder. `visit` gets each unchanged item that is no folder, with the lock held.
     @discardableResult
     func survey(
         _ folders: [IndexEntry], isDeep: Bool = true, limit: Int = .max, progress: PackageProgress,
-        visit: (IndexEntry, _ folder: Descriptor, FileName) throws -> Void = { _, _, _ in }
+        visit: (IndexEntry, _ folder: Descriptor, FileName) throws -> Void = { _, _, _ in }, wait: () -> Void = {}
     ) throws -> Set<PackagePath> {
         var (pending, left, differing) = (folders[...], limit, Set<PackagePath>())
         while left > 0, let entry = pending.popFirst() {
+            wait()
             guard let path = locked({ entry.path }), path.components.count < Limits.depth else { continue }
             let isSame = try unless(\.isOutOfReach) {
                 let (folder, wasListed, known) = try locked {
@@ -63,9 +64,11 @@ extension FolderIndex {
     }
 
     /// The folders that a refresh has to look at, of `folders` or of all.
-    func differingFolders(among folders: Set<PackagePath>?, progress: PackageProgress) throws -> Set<PackagePath> {
+    func differingFolders(among folders: Set<PackagePath>?, progress: PackageProgress, wait: () -> Void) throws -> Set<
+        PackagePath
+    > {
         let entries = (folders ?? [.root]).compactMap(entry(at:)).filter { $0.kind == .folder }
-        return try survey(entries, isDeep: folders == nil, progress: progress)
+        return try survey(entries, isDeep: folders == nil, progress: progress, wait: wait)
     }
 
     /// Lets this save delete hard links to any of the package's files.
