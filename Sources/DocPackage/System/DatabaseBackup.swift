@@ -77,9 +77,8 @@ final class DatabaseBackup: @unchecked Sendable {
                 suggestion: "Open the database with its own program if you trust it, or else remove this file")
         }
         for sidecar in Sidecar.allCases {
-            let found = try unless({ $0.code == ENAMETOOLONG }) {
-                try folder.status(of: database.name.appending(sidecar))
-            }
+            let found = try unless(
+                { $0.code == ENAMETOOLONG }, { try folder.status(of: database.name.appending(sidecar)) })
             guard found??.kind ?? .file != .file else { continue }
             throw refusal(sidecar, "this has the name of a database's own file, but is no ordinary file")
         }

@@ -136,8 +136,12 @@ final class Descriptor: Sendable {
 
     /// Syncs several items at once, so that their waits for the disk overlap. Each gets a thread, since none computes.
     static func sync(_ items: [Descriptor]) throws {
-        guard items.count > 1, Cores.count > 1 else { return try items.forEach { try $0.sync() } }
-        let (next, failure) = (Atomic(0), Mutex<(any Error)?>(nil))
+        guard items.count > 1, Cores.count > 1 else {
+            for item in items { try item.sync() }
+            return
+        }
+        let next = Atomic(0)
+        let failure = Mutex<(any Error)?>(nil)
         let (interceptor, group) = (SystemCall.interceptor, DispatchGroup())
         // The threads only borrow the descriptors, so none outlives this call.
         let borrowed = items.map(Unmanaged.passUnretained)

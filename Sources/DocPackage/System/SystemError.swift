@@ -24,6 +24,7 @@ struct SystemError: Error, Equatable, CustomStringConvertible {
     var isUnsupported: Bool { [EINVAL, ENOSYS, ENOTSUP, EOPNOTSUPP, ENOTTY].contains(code) }
     var isReadOnly: Bool { code == EROFS }
     var isOutOfReach: Bool { isGone || isDenied }
+    var isGoneOrOccupied: Bool { isGone || isOccupied }
     var wouldBlock: Bool { code == EAGAIN || code == EWOULDBLOCK }
     /// The call is not possible here, as opposed to a disk that is full or failing.
     var isRefusal: Bool { isDenied || isUnsupported || code == EXDEV || code == EMLINK }

@@ -88,7 +88,7 @@ final class Renamer {
     private func replace(_ step: Replacement, fallback: Fallback) throws {
         let ((folder, name), slot) = (try place(of: step.path), step.slot)
         let renameAside = {
-            try unless({ $0 == .crossesMount }) { try folder.rename(name, to: slot.folder, as: slot.old) } != nil
+            try unless({ $0 == .crossesMount }, { try folder.rename(name, to: slot.folder, as: slot.old) }) != nil
         }
         if step.old != nil {
             if step.staged == nil, try renameAside() { return }
@@ -136,7 +136,7 @@ final class Renamer {
 
     /// Takes back as much of a step as was done, unless another program has written there since.
     func undo(_ step: CommitStep, by judge: SlotJudge) throws {
-        try unless({ $0.isGone || $0.isOccupied }) {
+        try unless(\.isGoneOrOccupied) {
             switch step {
             case .replace(let replacement):
                 try undo(replacement, by: judge)

@@ -17,7 +17,7 @@ extension Retirement {
             }
         }
         for case (let folder, let name, _)? in try gone.reversed().map(live) {
-            try unless({ $0.isOccupied || $0.isOutOfReach }) { try folder.removeFolder(name) }
+            try unless({ $0.isOccupied || $0.isOutOfReach }, { try folder.removeFolder(name) })
             try folder.sync()
         }
     }
