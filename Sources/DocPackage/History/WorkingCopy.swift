@@ -16,8 +16,6 @@ public final class WorkingCopy {
     private var made: [PackagePath: FileStatus] = [:]
     /// What the copy was given for each busy database and each log, which the package's tree cannot read.
     private var snapshots: [PackagePath: FileContent] = [:]
-    /// The sidecars whose contents those snapshots have.
-    private var spentSidecars: [PackagePath] = []
 
     /// The copy: a folder, or the one file, which does not exist where the package lacks it.
     public var url: URL { root.appending(scope.components).url }
@@ -51,7 +49,6 @@ public final class WorkingCopy {
                     progress: progress)
             }
             for change in copy.standIns.all { snapshots[change.path] = change.new?.content }
-            spentSidecars = copy.standIns.all.filter { $0.new == nil }.map(\.path)
             made = try survey()
         } catch {
             discard()
@@ -155,13 +152,6 @@ public final class WorkingCopy {
                 }
             }
             try tree.set(node, atExactly: path)
-        }
-        for path in spentSidecars {
-            guard let database = path.name?.databaseOfSidecar.map(path.parent.appending),
-                try tree.node(atExactly: database)?.identity != base.node(atExactly: database)?.identity,
-                try tree.node(atExactly: path) != nil
-            else { continue }
-            try tree.set(nil, atExactly: path)
         }
         return tree
     }

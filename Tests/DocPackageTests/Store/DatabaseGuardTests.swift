@@ -73,12 +73,12 @@ struct DatabaseGuardTests {
         #expect(try scratch.rows(in: "Doc/db") == ["1"])
     }
 
-    @Test func aWorkingCopyReplacesADatabaseThatACrashLeft() throws {
+    @Test func aWorkingCopyDoesNotPartADatabaseFromTheLogThatACrashLeft() throws {
         try crash()
         let copy = try WorkingCopy(of: scratch.url("Doc"), options: scratch.options)
         try scratch.shell("sqlite3 '\(copy.url.path)/db' 'insert into t values(3)'")
-        try copy.save()
-        #expect(try scratch.names(in: "Doc") == ["a", "db"] && scratch.rows(in: "Doc/db") == ["1", "2", "3"])
+        #expect(expectError(.conflict) { try copy.save() }?.reason.contains("was left in use") == true)
+        #expect(try scratch.rows(in: "Doc/db") == ["1", "2"])
     }
 
     @Test func anUntouchedWorkingCopyOfAZipWithALogIsNoChange() throws {
