@@ -31,7 +31,9 @@ final class DiskFile: ContentSource {
         let attributeHash: Int?
         var offset: Int64 = 0
         /// Of all the bytes so far, or nil once some were passed over.
-        var fingerprint: Fingerprint.Builder? = Fingerprint.Builder()
+        var fingerprint: Fingerprint.Builder?
+        /// It stands in for the fingerprint where no save will follow, since that would take half the time of an export.
+        var sum: UInt32?
         /// Another program changed its links or its extended attributes meanwhile, which could hide a write that kept the mtime.
         var isInDoubt: Bool = false
 
@@ -39,6 +41,10 @@ final class DiskFile: ContentSource {
             self.source = source
             let opening = try source.index.openFile(source.entry)
             (file, opened) = opening
+            let isOnlyRead = source.index.locked {
+                source.index.use == .reading && source.index.traits.hasStableInodes && source.entry.fingerprint == nil
+            }
+            (fingerprint, sum) = isOnlyRead ? (nil, 0) : (Fingerprint.Builder(), nil)
             folder = opened.size > Limits.chunk ? source.folder : nil
             attributeHash =
                 source.index.locked { source.entry.attributeHash } ?? (try? opening.file.extendedAttributes().hashValue)
@@ -50,9 +56,11 @@ final class DiskFile: ContentSource {
             return try attempt("read it", source.displayPath) {
                 guard try file.read(into: part, at: offset) == part.count else { throw changed }
                 fingerprint?.add(UnsafeRawBufferPointer(part))
+                sum = sum.map { checksum(UnsafeRawBufferPointer(part), after: $0) }
                 offset += Int64(part.count)
                 try check()
                 if offset == opened.size, let fingerprint { try finish(fingerprint.value) }
+                if offset == opened.size, isInDoubt, let sum { try confirm(sum) }
                 return part.count
             }
         }
@@ -60,7 +68,7 @@ final class DiskFile: ContentSource {
         func skip(_ count: Int64) {
             guard count > 0 else { return }
             offset += min(count, opened.size - offset)
-            fingerprint = nil
+            (fingerprint, sum) = (nil, nil)
         }
 
         func clone(into destination: Descriptor) throws -> Int64 {
@@ -84,7 +92,13 @@ final class DiskFile: ContentSource {
             isInDoubt =
                 now.links != opened.links || folder.map { source.folder?.isSameItem(as: $0) } == false
                 || (try? file.extendedAttributes().hashValue) != attributeHash
-            guard isInDoubt, fingerprint != nil else { throw changed }
+            guard isInDoubt, fingerprint != nil || sum != nil else { throw changed }
+        }
+
+        private func confirm(_ sum: UInt32) throws {
+            var found: UInt32 = 0
+            try file.forEachChunk { found = checksum($0, after: found) }
+            guard found == sum else { throw changed }
         }
 
         private func finish(_ fingerprint: Fingerprint) throws {
