@@ -50,7 +50,7 @@ final class StepFiles {
         spend: (Int64) throws -> Void
     ) throws -> (pieces: [StepPiece], isSafe: Bool) {
         let name = nextName()
-        let link = { [folder] in try (form as? FolderForm)?.link(node, at: path, to: folder, as: name) ?? false }
+        let link = { [folder] in try (form as? FolderForm)?.link(node, at: path, to: folder[name]) ?? false }
         let isInPackage = form is FolderForm && !(content.sources.first is HistorySource)
         if try isInPackage && hasWriter(content, at: path, in: form.path) == false && link() {
             linked.append((name, try status(of: name)))
@@ -133,16 +133,16 @@ final class StepFiles {
 
     private func hasWriter(_ content: FileContent, at path: PackagePath, in package: SystemPath) throws -> Bool? {
         // A file that may not be read cannot be copied, so it counts as one without a writer.
-        let ask = { (folder: Descriptor, name: FileName) -> Bool? in
-            try unless(\.isOutOfReach) { try folder.openFile(name).hasWriter() } ?? false
+        let ask = { (file: ItemAddress) -> Bool? in
+            try unless(\.isOutOfReach) { try file.openFile().hasWriter() } ?? false
         }
-        guard let file = content.sources.lazy.compactMap({ $0 as? DiskFile }).first(where: \.isLive) else {
+        guard let file = content.diskFiles.first(where: \.isLive) else {
             let folder = try unless(\.isOutOfReach) {
                 try package.openForSearch().openFolder(at: path.parent.components)
             }
-            return try folder.flatMap { try ask($0, path.name ?? ".") }
+            return try folder.flatMap { try ask($0[path.name ?? "."]) }
         }
-        return try file.index.reach(file.entry) { .some(try ask($0, $1)) }
+        return try file.index.reach(file.entry) { .some(try ask($0)) }
     }
 
     private func copy(_ content: FileContent, from start: Int64 = 0, as name: FileName, spend: (Int64) throws -> Void)

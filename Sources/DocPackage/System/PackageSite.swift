@@ -1,34 +1,23 @@
 /// Where a package is, or was. It needs no access to the folder around the package.
 struct PackageSite: Sendable {
     let path: SystemPath
-    /// Open only to reach `name`.
-    let parent: Descriptor
-    private let name: FileName
+    /// Its folder is open only to reach the package.
+    let root: ItemAddress
 
     init(_ path: SystemPath) throws {
         self.path = path
-        (parent, name) = try path.entry()
+        root = try path.entry()
     }
-
-    func rootStatus() throws -> FileStatus? { try parent.status(of: name) }
-
-    func openRoot() throws -> Descriptor { try parent.openFile(name) }
 
     /// The parent, open to be listed or synced. Nil where that is denied.
     func openParent() throws -> Descriptor? {
-        try name == path.name ? unless(\.isDenied) { try parent.openFolder(".") } : nil
+        try root.name == path.name ? unless(\.isDenied) { try root.folder.openFolder(".") } : nil
     }
 
-    func folder(at path: PackagePath) throws -> Descriptor { try parent.openFolder(at: names(of: path)) }
-
-    /// The names that lead from the package's parent to an item.
-    func names(of path: PackagePath) -> [FileName] { [name] + path.components }
-
-    /// The folder that holds an item, the item's name there and its status. Nil where the folder is gone.
-    func place(of path: PackagePath) throws -> (folder: Descriptor, name: FileName, status: FileStatus?)? {
-        let name = path.name ?? name
-        return try unless(\.isOutOfReach) { try path.isRoot ? parent : folder(at: path.parent) }.map {
-            ($0, name, try $0.status(of: name))
-        }
+    /// Nil where the folder that would hold the item is gone.
+    func address(of path: PackagePath) throws -> ItemAddress? {
+        try unless(\.isOutOfReach) { try root.appending(path) }
     }
+
+    func status(of path: PackagePath) throws -> FileStatus? { try address(of: path)?.status() }
 }

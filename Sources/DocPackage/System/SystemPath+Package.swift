@@ -5,9 +5,9 @@ extension SystemPath {
         self = try attempt("open the package", given) {
             var path = try given.resolvedDestination()
             for _ in 0..<40 {
-                let (parent, name) = try path.entry()
-                guard try parent.status(of: name)?.kind == .symlink else { break }
-                let target = try parent.readSymlink(name)
+                let item = try path.entry()
+                guard try item.status()?.kind == .symlink else { break }
+                let target = try item.folder.readSymlink(item.name)
                 path = try SystemPath(target.first == .slash ? target : path.parent.bytes + [.slash] + target)
                     .resolvedDestination()
             }

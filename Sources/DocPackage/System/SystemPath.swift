@@ -56,15 +56,15 @@ struct SystemPath: Hashable, Sendable, CustomStringConvertible, ErrorPlace {
 
     /// The folder and the name by which calls reach the item. A sandbox may grant an item and not its folder, and then
     /// the name is the whole path.
-    func entry() throws -> (folder: Descriptor, name: FileName) {
-        try unless(\.isDenied) { (try parent.openForSearch(), name) } ?? (Self.anywhere, FileName(bytes: bytes))
+    func entry() throws -> ItemAddress {
+        try unless(\.isDenied) { try parent.openForSearch()[name] } ?? Self.anywhere[FileName(bytes: bytes)]
     }
 
     private static let anywhere: Descriptor = Descriptor(owning: AT_FDCWD)
 
     /// The status of the item itself, also where it is a symlink, or nil where there is none.
     func status() throws -> FileStatus? {
-        try unless(\.isGone, entry).flatMap { try $0.folder.status(of: $0.name) }
+        try unless(\.isGone, entry)?.status()
     }
 
     /// Opens to read. It does not wait for the writer of a FIFO.

@@ -28,10 +28,10 @@ struct Destination {
         occupant = try attempt("make it", path) {
             let site = try PackageSite(path)
             // A package that is missing in the middle of a commit comes back. One that is there is mended under its lock.
-            if try site.rootStatus() == nil, try sweep.finishInterruptedCommit() == nil {
+            if try site.root.status() == nil, try sweep.finishInterruptedCommit() == nil {
                 throw PackageError.taken(path)
             }
-            return try site.rootStatus()
+            return try site.root.status()
         }
         if occupant != nil {
             guard replacing else { throw PackageError.taken(path) }
@@ -62,23 +62,13 @@ struct Destination {
             let transaction = try Transaction(
                 for: path, settings: settings, withoutExchange: .overwrite, progress: progress)
             try transaction.commit(build: {
-                let slot = try transaction.makeSlot()
-                let file = try slot.folder.createFile(slot.new, permissions: 0o666)
-                try write(file)
-                if let occupant, occupant.kind == .file {
+                try transaction.stageFile(permissions: 0o666, replacing: occupant) { file, _ in
+                    try write(file)
+                    guard let occupant, occupant.kind == .file else { return }
                     try unless(\.isRefusal) { try file.setPermissions(occupant.permissions & 0o777) }
                 }
-                try transaction.staging().syncs.add(file)
-                return [try step(for: slot)]
             })
             return try transaction.finish()
         }
-    }
-
-    /// The step that puts what was built in `slot` here.
-    func step(for slot: Slot) throws -> CommitStep {
-        .replace(
-            try Replacement(
-                at: .root, by: slot, replacing: occupant.map { RecordedTree(top: RecordedItem(.dropped, $0)) }))
     }
 }

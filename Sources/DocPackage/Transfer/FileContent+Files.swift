@@ -68,7 +68,7 @@ extension FileContent {
             defer { access?.release() }
             // The open file may know itself by the name of another hard link.
             if (try? source.index.openFile(source.entry)) != nil,
-                let path = try? source.index.reach(source.entry, { try $0.presentPath().appending([$1]) }),
+                let path = try? source.index.reach(source.entry, { try $0.folder.presentPath().appending([$0.name]) }),
                 !exactly || path.name == name
             {
                 return path

@@ -17,23 +17,20 @@ extension FolderForm {
                 for: path, settings: destination.settings, withoutExchange: .twoRenames, keepsOwners: false,
                 progress: progress)
             try transaction.commit(build: {
-                let ((stage, syncs), slot) = (try transaction.staging(), try transaction.makeSlot())
-                var writer = ItemWriter(
-                    package: path, syncs: syncs, attributes: transaction.attributes, progress: progress,
-                    isIndexed: use == .lasting)
+                let slot = try transaction.makeSlot()
+                let stager = try TreeStager(for: [(.root, tree.root)], in: transaction, isIndexed: use == .lasting)
                 // A copy of a read-only package is made to be edited.
-                if try (tree.root.permissions() ?? 0o200) & 0o200 == 0 { writer.addedPermissions = 0o200 }
-                let stager = try TreeStager(for: [(.root, tree.root)], writer: writer, stage: stage)
+                if try (tree.root.permissions() ?? 0o200) & 0o200 == 0 { stager.writer.addedPermissions = 0o200 }
                 // The index needs to hear of the items in order.
                 var parallel =
                     use != .lasting && stager.fileCount >= ParallelFileWriter.fewest
-                    ? ParallelFileWriter(writer, in: stage) : nil
-                try stager.build(tree.root, for: .root, at: [slot.new]) {
+                    ? ParallelFileWriter(stager.writer, in: stager.stage) : nil
+                try stager.build(tree.root, for: .root, at: [slot.new.name]) {
                     try parallel?.take($0, in: $1, at: $2) == true
                 }
                 try parallel?.write()
                 try stager.finish()
-                let staged = try stage.folder.openFolder(slot.new)
+                let staged = try slot.new.openFolder()
                 root = staged
                 _ = try staged.tryLock(.exclusive)
                 update.staged = stager.staged
@@ -41,7 +38,7 @@ extension FolderForm {
                     index = try FolderIndex(
                         folder: staged, path: path, for: use, opening: window, settings: destination.settings)
                 }
-                return [try destination.step(for: slot)]
+                return [try .replacingRoot(destination.occupant, by: slot)]
             })
             return try transaction.finish()
         }

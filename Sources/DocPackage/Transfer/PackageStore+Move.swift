@@ -32,9 +32,9 @@ extension PackageLock {
             try target.status()?.isSameItem(as: item.status()) == true
             && !target.parent.openFolder().list().contains { $0.name == target.name }
         do {
-            if isRespelling { return try from.folder.rename(from.name, to: to.folder, replacing: to.name) }
+            if isRespelling { return try from.rename(replacing: to) }
             _ = try Destination(target.url, replacing: false, settings: settings)
-            try from.folder.rename(from.name, to: to.folder, as: to.name)
+            try from.rename(to: to)
         } catch let error as SystemError where error == .crossesMount {
             throw PackageError(
                 .unsupported, at: target.location, reason: "the package cannot be renamed onto another disk",

@@ -44,7 +44,7 @@ struct ParallelFileWriter {
             for (name, node) in job.files {
                 let path = job.folder.appending(name)
                 _ = try writer.making(path) {
-                    try writer.write(node, for: path, as: name, in: folder, like: writer.desired(of: node))
+                    try writer.write(node, for: path, at: folder[name], like: writer.desired(of: node))
                 }
             }
         }

@@ -116,7 +116,7 @@ struct SafeCopy {
 
     /// The file, where it may be a database or a sidecar, or is known to have changed.
     private func suspect(_ node: PackageNode, at path: PackagePath, always: Bool) throws -> Item? {
-        let files = node.content?.sources.compactMap { $0 as? DiskFile } ?? []
+        let files = node.content?.diskFiles ?? []
         // A file and its copies share one content, which can be read from any of them.
         let isOwn = { (file: DiskFile) in
             file.origin.map { $0.path == path && $0.root.path == package ?? $0.root.path } == true

@@ -33,10 +33,10 @@ import Testing
         let record = try #require(try StageRecord.read(from: stage))
         let old = try #require(record.steps.first?.replacement?.old)
         #expect(stage.isSpare && record.package == "Doc" && old.top.stamp.kind == .folder)
-        #expect(old.inventory.files["text.txt"]?.role == .linked)
-        #expect(old.inventory.files["text.txt"]?.stamp.size == 6)
-        #expect(old.inventory.folders["many"]?.files.count == 101)
-        #expect(old.inventory.folders["many"]?.alternatives["new"]?.stamp.size == 3)
+        #expect(old.folders[.root]?["text.txt"]?.role == .linked)
+        #expect(old.folders[.root]?["text.txt"]?.stamp.size == 6)
+        #expect(old.folders["many"]?.count == 101)
+        #expect(old.alternatives["many"]?["new"]?.stamp.size == 3)
     }
 
     @Test func theCommitInPlaceIsUndoneByAnOpen() throws {

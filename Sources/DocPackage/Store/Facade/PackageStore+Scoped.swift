@@ -56,9 +56,8 @@ extension PackageStore {
             try edit(&tree)
             return tree
         }
-        if dryRun { return try form.rehearseSave(of: edited(form.tree), lock: lock, progress: progress) }
-        return try form.save(
-            lock: lock, observer: options.observer, named: name, tidied: tidied, progress: progress, edit: edited)
+        if dryRun { return try form.rehearseSave(of: edited(form.tree), lock: lock) }
+        return try form.save(lock: lock, observer: options.observer, named: name, tidied: tidied, edit: edited)
     }
 }
 

@@ -107,9 +107,7 @@ public final class PackageStore: @unchecked Sendable {
                 }
                 throw PackageError.conflict(lock.path.appending(path.components))
             }
-            return try form.save(
-                lock: lock, observer: options.observer, named: name, progress: progress, committed: publish
-            ) { _ in tree }
+            return try form.save(lock: lock, observer: options.observer, named: name, committed: publish) { _ in tree }
         }
     }
 
@@ -153,7 +151,7 @@ public final class PackageStore: @unchecked Sendable {
 
     /// What saving `tree` would do. It throws what the save would, as far as that can be told without staging.
     func rehearse(_ tree: PackageTree, progress: PackageProgress) throws -> SaveResult {
-        try withLock(.shared, progress: progress) { try form.rehearseSave(of: tree, lock: $0, progress: progress) }
+        try withLock(.shared, progress: progress) { try form.rehearseSave(of: tree, lock: $0) }
     }
 
     // MARK: Other writers
@@ -166,7 +164,7 @@ public final class PackageStore: @unchecked Sendable {
     public func refresh(progress: PackageProgress = PackageProgress()) throws -> [PackageChange] {
         try withLock(.shared, progress: progress) { lock in
             let generation = form.tree.generation
-            let changes = try form.refresh(nil, lock: lock, progress: progress)
+            let changes = try form.refresh(nil, lock: lock)
             adopted += changes.map { (generation, $0.path) }
             form.tree.generation += 1
             return changes.map(\.summary)
@@ -175,7 +173,7 @@ public final class PackageStore: @unchecked Sendable {
 
     /// The same for a caller that brings its own edits up to date, and that may know which folders changed.
     func adoptChanges(in folders: Set<PackagePath>?, progress: PackageProgress) throws -> [NodeChange] {
-        try withLock(.shared, progress: progress) { try form.refresh(folders, lock: $0, progress: progress) }
+        try withLock(.shared, progress: progress) { try form.refresh(folders, lock: $0) }
     }
 
     /// Where nothing is at the path any more, goes to wherever the package's root is now, unless that is the trash.

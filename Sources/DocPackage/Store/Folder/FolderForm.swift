@@ -7,10 +7,7 @@ final class FolderForm: PackageForm {
     var tree: PackageTree
     let index: FolderIndex
     private let opening: (window: TrustWindow, time: Timestamp)
-    private let keep: KeepArea
     private var committed: FolderSave.Committed?
-    /// Files that snapshots need, and that could not be moved from their stages to the keep area yet.
-    private var unrescued: [FolderSave.Committed.WeakEntry] = []
 
     var anchor: Descriptor? { index.heldRoot }
 
@@ -27,8 +24,7 @@ final class FolderForm: PackageForm {
             window.closeNow()
         }
         if use == .reading { window.close(at: .now) }
-        self.init(
-            index, opening: window, path: lock.path, tree: PackageTree(root: index.node(for: index.top)))
+        self.init(index, opening: window, path: lock.path, tree: PackageTree(root: index.node(for: index.top)))
     }
 
     init(_ index: FolderIndex, opening: TrustWindow, path: SystemPath, tree: PackageTree) {
@@ -36,7 +32,6 @@ final class FolderForm: PackageForm {
         self.opening = (opening, .now)
         self.path = path
         self.tree = tree
-        keep = KeepArea(settings: index.settings)
     }
 
     private func follow(_ lock: PackageLock) throws {
@@ -46,9 +41,9 @@ final class FolderForm: PackageForm {
 
     // MARK: Saving
 
-    func tidy(lock: PackageLock, progress: PackageProgress) -> [PackageNotice] {
-        try? rescue()
-        return StageSweep(package: path, settings: lock.settings).tidy { try expectLinksToGo(progress: progress) }
+    func tidy(lock: PackageLock) -> [PackageNotice] {
+        try? index.rescueRetiredFiles(of: path)
+        return StageSweep(package: path, settings: lock.settings).tidy { try expectLinksToGo(progress: lock.progress) }
     }
 
     func expectLinksToGo(progress: PackageProgress) throws {
@@ -67,52 +62,32 @@ final class FolderForm: PackageForm {
         }
     }
 
-    private func makeSave(of changes: [NodeChange], lock: PackageLock, progress: PackageProgress) throws -> FolderSave {
+    func rehearse(_ changes: [NodeChange], lock: PackageLock) throws -> SaveResult {
         try follow(lock)
-        return FolderSave(lock: lock, index: index, changes: changes, progress: progress)
+        return try attempt("save the package", path) { try FolderSave(changes, lock: lock, index: index).rehearse() }
     }
 
-    func rehearse(_ changes: [NodeChange], lock: PackageLock, progress: PackageProgress) throws -> SaveResult {
-        try attempt("save the package", path, makeSave(of: changes, lock: lock, progress: progress).rehearse)
-    }
-
-    func write(_ changes: [NodeChange], of tree: PackageTree, lock: PackageLock, progress: PackageProgress) throws
-        -> SaveResult
-    {
-        let (result, done) = try attempt(
-            "save the package", path, makeSave(of: changes, lock: lock, progress: progress).perform)
-        committed = done
-        return result
+    func write(_ changes: [NodeChange], of tree: PackageTree, lock: PackageLock) throws -> SaveResult {
+        try follow(lock)
+        let save = try attempt("save the package", path) { try FolderSave(changes, lock: lock, index: index).perform() }
+        committed = save.committed
+        return save.result
     }
 
     func finish() throws -> [PackageNotice] {
-        defer {
-            committed = nil
-            index.endOwnChanges()
-        }
-        guard let committed, case let transaction = committed.transaction else { return [] }
-        unrescued += committed.retiredFiles
+        defer { index.endOwnChanges() }
+        guard let (transaction, inherited) = committed.take() else { return [] }
         return try transaction.finish {
-            guard let retired = transaction.retired else { return }
-            try committed.inherited.repeatChanges(in: retired, at: transaction.site, with: transaction.attributes)
-            try rescue()
-        }
-    }
-
-    private func rescue() throws {
-        while let file = unrescued.last {
-            if let entry = file.entry { try index.rescue(entry, to: keep, of: path) }
-            unrescued.removeLast()
+            try inherited.repeatChanges(after: transaction)
+            try index.rescueRetiredFiles(of: path)
         }
     }
 
     // MARK: Reading
 
-    func refresh(_ folders: Set<PackagePath>?, lock: PackageLock, progress: PackageProgress) throws -> [NodeChange] {
+    func refresh(_ folders: Set<PackagePath>?, lock: PackageLock) throws -> [NodeChange] {
         try follow(lock)
-        return try attempt("read the package", path) {
-            try index.refresh(&tree, in: folders, root: lock.item, progress: progress)
-        }
+        return try attempt("read the package", path) { try index.refresh(&tree, in: folders, lock: lock) }
     }
 
     func pin(progress: PackageProgress) throws {
@@ -126,7 +101,7 @@ final class FolderForm: PackageForm {
             }
             return true
         }
-        try index.pinFiles(in: keep, of: path, progress: progress)
+        try index.pinFiles(of: path, progress: progress)
     }
 
     func close() { if index.use == .updating { opening.window.close(at: opening.time) } }
@@ -136,17 +111,16 @@ final class FolderForm: PackageForm {
     /// The entry of `node`, which is at `path` in this form's tree or was moved there from somewhere in it.
     private func entry(of node: PackageNode, at path: PackagePath) throws -> IndexEntry? {
         if try tree.node(atExactly: path)?.identity == node.identity { return index.entry(at: path) }
-        return node.content?.sources.compactMap { $0 as? DiskFile }.first { $0.index === index }?.entry
+        return node.content?.diskFiles.first { $0.index === index }?.entry
     }
 
     func storedAttributes(of node: PackageNode, at path: PackagePath) throws -> Attributes? {
         try entry(of: node, at: path).map { Attributes(try index.status(of: $0)) }
     }
 
-    /// Links a file that the save drops into `folder`. Returns false where that is refused, or where the file has
+    /// Gives a file that the save drops another name. Returns false where that is refused, or where the file has
     /// another name, through which it could still be written.
-    func link(_ node: PackageNode, at path: PackagePath, to folder: Descriptor, as name: FileName) throws -> Bool {
-        try entry(of: node, at: path).map { try index.link($0, to: folder, as: name, mayHaveOtherNames: false) }
-            ?? false
+    func link(_ node: PackageNode, at path: PackagePath, to address: ItemAddress) throws -> Bool {
+        try entry(of: node, at: path).map { try index.link($0, to: address, mayHaveOtherNames: false) } ?? false
     }
 }

@@ -17,7 +17,7 @@ struct SwapLook {
     private let policy: CommitPolicy
 
     /// It stops at the first obstacle that matters, and where the folder proves too large for so small a change.
-    init(for plan: SavePlan, lock: PackageLock, index: FolderIndex, progress: PackageProgress) throws {
+    init(for plan: SavePlan, lock: PackageLock, index: FolderIndex) throws {
         (top, root, policy) = (plan.commonFolder, lock.item, lock.settings.commit)
         findings = CommitChoice.Findings(renames: plan.renameCount)
         guard plan.renameCount > 1, policy != .inPlace else { return }
@@ -31,15 +31,15 @@ struct SwapLook {
             }
             if !index.traits.isLocal { try note(.unknownFileSystem, at: .root) }
             // Only a folder that the save drops can hold more items of the index than it has changes.
-            let dropsFolders = plan.changes.contains { $0.old?.kind == .folder && !$0.isOfFolderItself }
+            let dropsFolders = plan.items.contains { $0.old?.kind == .folder }
             if limit < .max, !dropsFolders, index.knowsMore(than: limit + plan.changes.count, below: top) {
                 findings.unchangedItems = limit + 1
                 return
             }
             try requireRenamable(plan, lock: lock)
-            guard let listings = try list(plan, limit: limit, progress: progress) else { return }
+            guard let listings = try list(plan, limit: limit, progress: lock.progress) else { return }
             for listing in listings {
-                try progress.checkCancellation()
+                try lock.progress.checkCancellation()
                 try unless(\.isGone) { try examine(listing) }
             }
         } catch let obstacle as SwapObstacle {
@@ -49,12 +49,13 @@ struct SwapLook {
 
     /// Throws `SwapObstacle` where another program has changed a folder since it was listed.
     func checkAgain() throws {
-        for folder in folders
-        where try unless(\.isGone, { try root.openFolder(at: folder.path.components).status() })?.changed
-            != folder.status.changed
-        {
+        for folder in folders where try status(of: folder.path)?.changed != folder.status.changed {
             try note(.outsideChange, at: folder.path)
         }
+    }
+
+    private func status(of folder: PackagePath) throws -> FileStatus? {
+        try unless(\.isGone) { try root.openFolder(at: folder.components).status() }
     }
 
     private func note(_ kind: SwapObstacle.Kind, at path: PackagePath?) throws {
@@ -69,11 +70,7 @@ struct SwapLook {
             try note(.readOnly, at: top.parent)
         }
         let permissions = try plan.changes.first { $0.path == top }?.new?.permissions()
-        if try (permissions ?? 0o700) & 0o700 != 0o700
-            || unless(\.isGone, { try root.openFolder(at: top.components).status() }).map({
-                $0.permissions & 0o700 != 0o700
-            }) == true
-        {
+        if try (permissions ?? 0o700) & (status(of: top)?.permissions ?? 0o700) & 0o700 != 0o700 {
             try note(.readOnly, at: top)
         }
     }
@@ -94,8 +91,7 @@ struct SwapLook {
 
     /// Goes by names alone. Returns nil once more than `limit` items are unchanged.
     private mutating func list(_ plan: SavePlan, limit: Int, progress: PackageProgress) throws -> [Listing]? {
-        let changed = Set(plan.changes.filter { !$0.isOfFolderItself }.map(\.path))
-        let (moved, home) = (Set(plan.moves.map(\.from)), try root.status())
+        let home = try root.status()
         var listings: [Listing] = []
         // What only moves would be linked too, so it counts as unchanged.
         var pending = [(path: top, stays: true, counts: true)]
@@ -105,10 +101,7 @@ struct SwapLook {
             if limit < .max, counts, path.components.count - top.components.count > CommitChoice.mostLevels {
                 try note(.deep, at: top)
             }
-            guard
-                let opened = try unless(
-                    \.isDenied, { try unless(\.isGone) { try root.openFolder(at: path.components) } })
-            else {
+            guard let opened = try unless(\.isDenied, { try root.folder(at: path) }) else {
                 throw SwapObstacle(.unreadable, at: path)
             }
             guard let folder = opened else { continue }
@@ -116,8 +109,8 @@ struct SwapLook {
             if !listing.status.sharesMount(with: home) { try note(.mount, at: path) }
             for item in try folder.list() {
                 let inner = path.appending(item.name)
-                let isChanged = changed.contains(inner)
-                let isCounted = isChanged ? moved.contains(inner) : counts
+                let isChanged = plan.itemPaths.contains(inner)
+                let isCounted = isChanged ? plan.moves[inner] != nil : counts
                 if Self.repositories.contains(item.name) { try note(.repository, at: inner) }
                 if item.name.databaseOfSidecar != nil { try note(.sidecar, at: inner) }
                 findings.unchangedItems += isCounted ? 1 : 0

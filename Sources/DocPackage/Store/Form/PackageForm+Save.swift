@@ -1,25 +1,23 @@
 extension PackageForm {
     /// The steps of a save, under the exclusive lock. `committed` lets the caller drop its hold on the old tree.
     func save(
-        lock: PackageLock, observer: (any CommitObserver)?, named name: String? = nil,
-        tidied: [PackageNotice]? = nil,
-        progress: PackageProgress, committed: () -> Void = {}, edit: (PackageTree) throws -> PackageTree
+        lock: PackageLock, observer: (any CommitObserver)?, named name: String? = nil, tidied: [PackageNotice]? = nil,
+        committed: () -> Void = {}, edit: (PackageTree) throws -> PackageTree
     ) throws -> SaveResult {
         let state = lock.settings.state
-        let tidied =
-            (tidied ?? tidy(lock: lock, progress: progress)).filter { !lock.notices.contains($0) } + lock.notices
-        let observed = observer?.observeSave(of: self, named: name, state: state, progress: progress)
+        let tidied = (tidied ?? tidy(lock: lock)).filter { !lock.notices.contains($0) } + lock.notices
+        let observed = observer?.observeSave(of: self, named: name, state: state, progress: lock.progress)
         var result: SaveResult
         do {
             let forwardBookmarks = Lineage(in: state).follow(lock)
             var edited = try edit(tree)
-            result = try withChanges(leadingTo: edited, progress: progress) { changes in
+            result = try withChanges(leadingTo: edited, progress: lock.progress) { changes in
                 try observed?.willCommit(changes)
                 if changes.isEmpty { return SaveResult() }
                 do {
-                    return try write(changes, of: edited, lock: lock, progress: progress)
+                    return try write(changes, of: edited, lock: lock)
                 } catch PackageError.Code.noSpace where observed?.giveUpSpace() == true {
-                    return try write(changes, of: edited, lock: lock, progress: progress)
+                    return try write(changes, of: edited, lock: lock)
                 }
             }
             forwardBookmarks()
@@ -40,9 +38,9 @@ extension PackageForm {
         return result
     }
 
-    func rehearseSave(of edited: PackageTree, lock: PackageLock, progress: PackageProgress) throws -> SaveResult {
-        try withChanges(leadingTo: edited, progress: progress) {
-            $0.isEmpty ? SaveResult() : try rehearse($0, lock: lock, progress: progress)
+    func rehearseSave(of edited: PackageTree, lock: PackageLock) throws -> SaveResult {
+        try withChanges(leadingTo: edited, progress: lock.progress) {
+            $0.isEmpty ? SaveResult() : try rehearse($0, lock: lock)
         }
     }
 

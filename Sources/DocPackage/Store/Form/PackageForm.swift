@@ -27,7 +27,7 @@ protocol PackageForm: AnyObject {
     var isLarge: Bool { get }
 
     /// Clears away what killed processes left. It comes before anything is read for a save.
-    func tidy(lock: PackageLock, progress: PackageProgress) -> [PackageNotice]
+    func tidy(lock: PackageLock) -> [PackageNotice]
 
     /// Lets this save delete hard links to any of the package's files, without doubting those files afterwards.
     func expectLinksToGo(progress: PackageProgress) throws
@@ -36,18 +36,17 @@ protocol PackageForm: AnyObject {
     func changes(from old: PackageTree, to new: PackageTree, progress: PackageProgress) throws -> [NodeChange]
 
     /// What making `changes` would do. It throws what the save would, as far as that can be told.
-    func rehearse(_ changes: [NodeChange], lock: PackageLock, progress: PackageProgress) throws -> SaveResult
+    func rehearse(_ changes: [NodeChange], lock: PackageLock) throws -> SaveResult
 
     /// Makes `changes`, which lead to `tree`. It throws only where the package is as it was. Either way, `finish` follows.
-    func write(_ changes: [NodeChange], of tree: PackageTree, lock: PackageLock, progress: PackageProgress) throws
-        -> SaveResult
+    func write(_ changes: [NodeChange], of tree: PackageTree, lock: PackageLock) throws -> SaveResult
 
     /// Syncs the commit, keeps what snapshots still need and deletes the rest. By now the store has let go of the old
     /// tree. It throws only `unconfirmed`.
     func finish() throws -> [PackageNotice]
 
     /// Adopts what other programs changed: everywhere, or at least directly in `folders`.
-    func refresh(_ folders: Set<PackagePath>?, lock: PackageLock, progress: PackageProgress) throws -> [NodeChange]
+    func refresh(_ folders: Set<PackagePath>?, lock: PackageLock) throws -> [NodeChange]
 
     /// The attributes on disk of `node`, which `tree` has at `path`. A node that was made or edited in a tree lacks some.
     func storedAttributes(of node: PackageNode, at path: PackagePath) throws -> Attributes?

@@ -5,6 +5,12 @@ enum CommitStep: Sendable {
     case move(RecordedItem, from: PackagePath, to: PackagePath)
     case setPermissions(ofFolder: PackagePath, from: UInt16, to: UInt16)
 
+    /// The step that puts what was built in `slot` in the place of the whole item, whose status is `old`.
+    static func replacingRoot(_ old: FileStatus?, by slot: Slot) throws -> CommitStep {
+        .replace(
+            try Replacement(at: .root, by: slot, replacing: old.map { RecordedTree(top: RecordedItem(.dropped, $0)) }))
+    }
+
     var replacement: Replacement? {
         if case .replace(let replacement) = self { replacement } else { nil }
     }
@@ -31,7 +37,7 @@ struct Replacement: Sendable {
 extension Replacement {
     /// The step for whatever has been built in `slot`.
     init(at path: PackagePath, by slot: Slot, replacing old: RecordedTree?) throws {
-        let staged = try slot.folder.status(of: slot.new).map { RecordedTree(top: RecordedItem(.staged, $0)) }
+        let staged = try slot.new.status().map { RecordedTree(top: RecordedItem(.staged, $0)) }
         self.init(path: path, slot: slot, staged: staged, old: old)
     }
 }
@@ -43,15 +49,13 @@ struct Slot: Sendable {
     let number: Int
 
     /// The staged item, which an exchange turns into the old one.
-    var new: FileName { name("new") }
+    var new: ItemAddress { address("new") }
     /// The old item, where it was renamed aside and not exchanged.
-    var old: FileName { name("old") }
+    var old: ItemAddress { address("old") }
     /// An empty file, which says that a folder is being moved to `old` item by item.
-    var piecemeal: FileName { name("piecemeal") }
+    var piecemeal: ItemAddress { address("piecemeal") }
 
-    private func name(_ stem: String) -> FileName { number == 0 ? "\(stem)" : "\(stem)-\(number)" }
-
-    func has(_ name: FileName) throws -> Bool { try folder.status(of: name) != nil }
+    private func address(_ stem: String) -> ItemAddress { folder[number == 0 ? "\(stem)" : "\(stem)-\(number)"] }
 
     /// Whether `name` is the `new` of some slot.
     static func isNew(_ name: FileName) -> Bool {

@@ -6,6 +6,8 @@ final class PackageLock: Sendable {
     let path: SystemPath
     let kind: FileStatus.Kind
     let settings: StoreSettings
+    /// That of the operation which holds the lock.
+    let progress: PackageProgress
     /// What became of a commit that had been cut short, unless somebody has heard it already.
     let notices: [PackageNotice]
     private let access: AccessHold?
@@ -39,6 +41,7 @@ final class PackageLock: Sendable {
             }
         }
         (self.path, self.kind, self.settings, self.access) = (path, kind, settings, access)
+        self.progress = progress
         self.notices = settings.recoveryHandler == nil ? notices : []
         held = Mutex([item])
         for notice in notices { settings.recoveryHandler?(notice) }

@@ -4,17 +4,31 @@ final class RecoveryFolder {
     /// Where the folder goes if the package's parent cannot be written.
     private let fallback: SystemPath
     private var folder: Descriptor?
-    private(set) var notices: [PackageNotice] = []
+    private var notices: [PackageNotice] = []
 
-    init(for package: SystemPath, stage: Stage) {
+    private init(for package: SystemPath, stage: Stage) {
         self.package = package
         fallback = stage.lastingPlace
     }
 
+    /// Runs `body`, which empties a stage, and returns what a person should hear. What cannot go now stays.
+    static func emptying(_ stage: Stage, of package: SystemPath, _ body: (RecoveryFolder) throws -> Void)
+        -> [PackageNotice]
+    {
+        let folder = RecoveryFolder(for: package, stage: stage)
+        do {
+            try body(folder)
+            return folder.notices
+        } catch {
+            if stage.isArmed { stage.giveUp() }
+            return folder.notices + [.leftovers(at: stage.path, because: error)]
+        }
+    }
+
     /// Moves an item to `path` in a recovery folder.
-    func take(_ name: FileName, from source: Descriptor, as path: PackagePath) throws {
+    func take(_ item: ItemAddress, as path: PackagePath) throws {
         // Two versions of one path need two folders.
-        while try unless({ $0.isOccupied || $0 == .notAFolder }, { try put(name, from: source, as: path) }) == nil {
+        while try unless({ $0.isOccupied || $0 == .notAFolder }, { try put(item, as: path) }) == nil {
             startAnother()
         }
     }
@@ -28,7 +42,7 @@ final class RecoveryFolder {
     /// Keeps what is taken next apart from what was taken so far.
     func startAnother() { folder = nil }
 
-    private func put(_ name: FileName, from source: Descriptor, as path: PackagePath) throws {
+    private func put(_ item: ItemAddress, as path: PackagePath) throws {
         var parent =
             try folder ?? unless(\.isOutOfReach) { try makeFolder(in: package.parent) } ?? makeFolder(in: fallback)
         for step in path.parent.components {
@@ -37,9 +51,9 @@ final class RecoveryFolder {
             parent = try parent.openFolder(step)
         }
         // A folder moves to another parent only where it can be written.
-        if try source.status(of: name)?.kind == .folder { _ = try source.openForEmptying(name) }
-        try source.rename(name, to: parent, as: path.name ?? package.name)
-        try Descriptor.sync([parent, source])
+        if try item.status()?.kind == .folder { _ = try item.folder.openForEmptying(item.name) }
+        try item.rename(to: parent[path.name ?? package.name])
+        try Descriptor.sync([parent, item.folder])
     }
 
     private func makeFolder(in place: SystemPath) throws -> Descriptor {
@@ -59,5 +73,19 @@ final class RecoveryFolder {
         let made = try parent.openFolder(name)
         folder = made
         return made
+    }
+}
+
+extension PackageNotice.Kind {
+    /// A save was cut short and taken back, except at this path, which another program has used since.
+    public static let interruptedSave: PackageNotice.Kind = PackageNotice.Kind("interruptedSave")
+}
+
+extension PackageNotice {
+    static func leftovers(at path: SystemPath, because error: any Error) -> PackageNotice {
+        let cause = (error as? PackageError).map {
+            [$0.reason, $0.recoverySuggestion].compactMap { $0 }.joined(separator: ". ")
+        }
+        return PackageNotice(.leftovers, path: path, "this temporary folder stays for now: \(cause ?? "\(error)")")
     }
 }

@@ -1,4 +1,4 @@
-/// Carries out the steps of a commit, and takes them back.
+/// Carries out the steps of a commit.
 final class Renamer {
     /// A folder cannot be renamed, as in the lower layer of overlayfs.
     struct FolderIsFixed: Error {}
@@ -7,33 +7,31 @@ final class Renamer {
     private static let mostOpenFolders: Int = 64
 
     private let site: PackageSite
-    /// By their names from the package's parent.
-    private var open: [[FileName]: Descriptor] = [:]
-    private var arrivingFolders: [[FileName]: Slot] = [:]
-    /// The slots whose old items were exchanged, as opposed to renamed aside.
-    private var exchanged: Set<Int> = []
+    /// By their paths. Nil stands for the folder that holds the package.
+    private var open: [PackagePath?: Descriptor] = [:]
+    private var arrivingFolders: [PackagePath: Slot] = [:]
+    /// Where in the stage each item is that a step has replaced, by the path that it had.
+    private(set) var retired: [PackagePath: FileName] = [:]
 
     init(at site: PackageSite) { self.site = site }
 
-    private func folder(_ names: [FileName]) throws -> Descriptor {
-        let known = try open[names] ?? (names.isEmpty ? site.openParent() : stagedFolder(names))
-        let folder = try known ?? site.parent.openFolder(at: names)
-        if open.count < Self.mostOpenFolders { open[names] = folder }
+    private func folder(_ path: PackagePath?) throws -> Descriptor {
+        let folder = try open[path] ?? path.map(openFolder) ?? site.openParent() ?? site.root.folder
+        if open.count < Self.mostOpenFolders { open[path] = folder }
         return folder
     }
 
     /// A folder that a step has yet to bring is in the stage. Once open, it stays so through its rename.
-    private func stagedFolder(_ names: [FileName]) throws -> Descriptor? {
-        for count in names.indices {
-            guard let slot = arrivingFolders[Array(names[...count])] else { continue }
-            return try unless(\.isGone) { try slot.folder.openFolder(at: [slot.new] + names[(count + 1)...]) }
+    private func openFolder(_ path: PackagePath) throws -> Descriptor {
+        let arriving = arrivingFolders.isEmpty ? nil : (path.ancestors + [path]).first { arrivingFolders[$0] != nil }
+        let staged = try arriving.flatMap { top in
+            try unless(\.isGone) { try arrivingFolders[top]?.new.openFolder(at: path.relative(to: top)) } ?? nil
         }
-        return nil
+        return try staged ?? site.root.openFolder(at: path)
     }
 
-    private func place(of path: PackagePath) throws -> (folder: Descriptor, name: FileName) {
-        let names = site.names(of: path)
-        return (try folder(names.dropLast()), names[names.count - 1])
+    func address(of path: PackagePath) throws -> ItemAddress {
+        try folder(path.isRoot ? nil : path.parent)[path.name ?? site.root.name]
     }
 
     /// Opens the folders that the steps work in, so that nothing but renames lies between the renames.
@@ -41,35 +39,29 @@ final class Renamer {
         for step in steps {
             if case .setPermissions = step { continue }
             for path in step.paths where open.count < Self.mostOpenFolders {
-                try unless(\.isGone) { try place(of: path) }
+                try unless(\.isGone) { try address(of: path) }
             }
-            if let step = step.replacement, step.staged?.top.stamp.kind == .folder, step.old?.top.stamp.kind != .folder
-            {
-                arrivingFolders[site.names(of: step.path)] = step.slot
-            }
+            guard let step = step.replacement, step.staged?.top.stamp.kind == .folder else { continue }
+            if step.old?.top.stamp.kind != .folder { arrivingFolders[step.path] = step.slot }
         }
     }
 
     /// Syncs the stage, and the folders that `steps` change.
     func sync(_ steps: some Sequence<CommitStep>, with stage: Stage?) throws {
-        var changed: Set<[FileName]> = []
-        for step in steps {
-            let isOfFolderItself = if case .setPermissions = step { true } else { false }
-            changed.formUnion(step.paths.map { site.names(of: $0).dropLast(isOfFolderItself ? 0 : 1) })
+        let changed = steps.flatMap { step -> [PackagePath?] in
+            if case .setPermissions = step { step.paths } else { step.paths.map { $0.isRoot ? nil : $0.parent } }
         }
         guard let anchor = stage?.folder ?? open.values.first else { return }
         let batch = try SyncBatch(on: anchor)
-        for names in changed {
+        for path in Set(changed) {
             try unless(\.isOutOfReach) {
                 // Where the package's parent may not be opened, the item that was renamed into it stands in.
-                try batch.add(names.isEmpty && folder(names) === site.parent ? site.openRoot() : folder(names))
+                try batch.add(path == nil && folder(path) === site.root.folder ? site.root.openFile() : folder(path))
             }
         }
         if let stage { try batch.add(stage.folder) }
         try batch.flush()
     }
-
-    // MARK: Forwards
 
     /// Where one rename cannot replace an item, it is renamed aside first. `beforeGap` runs before that, since a crash
     /// would leave a gap. Without it, a file is renamed over the old one.
@@ -78,98 +70,52 @@ final class Renamer {
         case .replace(let replacement):
             try replace(replacement, beforeGap: beforeGap)
         case .move(_, let from, let to):
-            let (source, target) = (try place(of: from), try place(of: to))
-            let rename = { try source.folder.rename(source.name, to: target.folder, as: target.name) }
-            guard try unless({ $0 == .crossesMount }, rename) != nil else { throw FolderIsFixed() }
+            guard try rename(address(of: from), to: address(of: to)) else { throw FolderIsFixed() }
         case .setPermissions(let path, _, let new):
-            try unless(\.isUnsupported) { try folder(site.names(of: path)).setPermissions(new) }
+            try unless(\.isUnsupported) { try folder(path).setPermissions(new) }
         }
+    }
+
+    /// Returns false for a folder that cannot be renamed.
+    private func rename(_ item: ItemAddress, to free: ItemAddress) throws -> Bool {
+        try unless({ $0 == .crossesMount }, { try item.rename(to: free) }) != nil
     }
 
     private func replace(_ step: Replacement, beforeGap: (() throws -> Void)?) throws {
-        let ((folder, name), slot) = (try place(of: step.path), step.slot)
-        let renameAside = {
-            try unless({ $0 == .crossesMount }, { try folder.rename(name, to: slot.folder, as: slot.old) }) != nil
-        }
+        let (live, slot) = (try address(of: step.path), step.slot)
         if step.old != nil {
-            if step.staged == nil, try renameAside() { return }
-            if step.staged != nil, try slot.folder.exchange(slot.new, with: name, in: folder) {
-                exchanged.insert(slot.number)
+            retired[step.path] = slot.old.name
+            if step.staged == nil, try rename(live, to: slot.old) { return }
+            if step.staged != nil, try slot.new.exchange(with: live) {
+                retired[step.path] = slot.new.name
                 return
             }
-            guard let beforeGap else { return try slot.folder.rename(slot.new, to: folder, replacing: name) }
+            guard let beforeGap else { return try slot.new.rename(replacing: live) }
             try beforeGap()
-            if try !renameAside() {
-                try slot.folder.createFile(slot.piecemeal, permissions: 0o600).sync()
+            if try !rename(live, to: slot.old) {
+                try slot.folder.createFile(slot.piecemeal.name, permissions: 0o600).sync()
                 try slot.folder.sync()
-                try Descriptor.moveItemByItem(name, from: folder, to: slot.folder, as: slot.old)
-                try folder.sync()
-                try slot.folder.unlink(slot.piecemeal)
+                try live.moveItemByItem(to: slot.old)
+                try live.folder.sync()
+                try slot.piecemeal.unlink()
             }
         }
-        if step.staged != nil { try slot.folder.rename(slot.new, to: folder, as: name) }
+        if step.staged != nil { try slot.new.rename(to: live) }
     }
+}
 
-    /// The name in the stage of the item that a step has replaced.
-    func retiredName(of step: Replacement) -> FileName {
-        exchanged.contains(step.slot.number) ? step.slot.new : step.slot.old
-    }
+/// The items that a commit has replaced, while they are in its stage.
+struct RetiredItems {
+    let stage: Stage
+    /// The name in the stage of each, by the path that it had.
+    let tops: [PackagePath: FileName]
 
-    // MARK: Backwards
-
-    /// Whether a step has been carried out to its end.
-    func isDone(_ step: CommitStep, by judge: SlotJudge) throws -> Bool {
-        switch step {
-        case .replace(let step) where step.staged == nil:
-            return try step.slot.has(step.slot.old) && !step.slot.has(step.slot.piecemeal)
-        case .replace(let step):
-            return try judge.occupant(of: step) != .staged
-        case .move(let item, let from, let to):
-            return try site.place(of: from)?.status == nil
-                || (judge.traits.hasStableInodes && site.place(of: to)?.status.map(item.isSameItem) == true)
-        case .setPermissions(let path, let old, _):
-            guard let found = try site.place(of: path)?.status else { return true }
-            return found.kind != .folder || found.permissions != old
+    /// The names that lead from the stage to the item that was at `path`.
+    func names(of path: PackagePath) -> [FileName]? {
+        for depth in 0...path.components.count {
+            guard let top = tops[PackagePath(components: path.components[..<depth])] else { continue }
+            return [top] + path.components[depth...]
         }
-    }
-
-    /// Takes back as much of a step as was done, unless another program has written there since.
-    func undo(_ step: CommitStep, by judge: SlotJudge) throws {
-        try unless(\.isGoneOrOccupied) {
-            switch step {
-            case .replace(let replacement):
-                try undo(replacement, by: judge)
-            case .move(_, let from, let to):
-                guard try isDone(step, by: judge) else { return }
-                let (source, target) = (try place(of: to), try place(of: from))
-                guard try !source.folder.holdsDatabaseInUse(source.name) else { return }
-                try source.folder.rename(source.name, to: target.folder, as: target.name)
-            case .setPermissions(let path, let old, let new):
-                guard let (parent, name, found) = try site.place(of: path), found?.kind == .folder,
-                    found?.permissions == new
-                else { return }
-                try parent.setPermissions(of: name, to: old)
-            }
-        }
-    }
-
-    private func undo(_ step: Replacement, by judge: SlotJudge) throws {
-        let ((folder, name), slot) = (try place(of: step.path), step.slot)
-        if let staged = step.staged, case let occupant = try judge.occupant(of: step), occupant != .staged {
-            // No place is emptied that had an item, unless that item is at hand.
-            guard try occupant != nil || step.old == nil || slot.has(slot.old), let found = try folder.status(of: name),
-                !judge.traits.hasStableInodes || staged.top.isSameItem(as: found),
-                try staged.accountsFor(name, in: folder, on: judge.traits), try !folder.holdsDatabaseInUse(name)
-            else { return }
-            if try occupant == nil || !slot.folder.exchange(slot.new, with: name, in: folder) {
-                if occupant != nil { try slot.folder.rename(slot.new, to: slot.folder, as: slot.old) }
-                try folder.rename(name, to: slot.folder, as: slot.new)
-            }
-        }
-        guard try slot.has(slot.old) else { return }
-        // Unless the item was taken apart, whatever is in its place now is somebody else's, and is left whole.
-        try slot.has(slot.piecemeal)
-            ? Descriptor.moveItemByItem(slot.old, from: slot.folder, to: folder, as: name)
-            : slot.folder.rename(slot.old, to: folder, as: name)
+        return nil
     }
 }

@@ -13,7 +13,7 @@ struct Signpost {
 
     /// Returns nil where the stage can only be beside the package, and the package cannot be followed.
     init?(for site: PackageSite, settings: StoreSettings) throws {
-        root = try unless(\.isGone) { try site.folder(at: .root) }.flatMap { try $0.traits().makesUpInodes ? nil : $0 }
+        root = try unless(\.isGone) { try site.root.openFolder() }.flatMap { try $0.traits().makesUpInodes ? nil : $0 }
         (self.site, shelf) = (site, settings.state?.appending([Stage.shelf]))
         guard root != nil || settings.gate.access != nil, shelf.map(site.path.contains) != true else { return nil }
         name =

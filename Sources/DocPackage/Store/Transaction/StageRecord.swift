@@ -32,9 +32,9 @@ struct StageRecord: Sendable {
         func add(_ tree: RecordedTree?) {
             guard let tree else { return add([]) }
             add(tree.top.field)
-            for (path, known) in tree.inventory.allFolders {
+            for (path, files) in tree.folders.sorted(by: { $0.key < $1.key }) {
                 add(text("/folder"), path.bytes)
-                for (name, item) in known.files { add(item.field, name.bytes) }
+                for (name, item) in files { add(item.field, name.bytes) }
             }
             add(text("/end"))
         }
@@ -84,7 +84,7 @@ struct StageRecord: Sendable {
         }
         // Version 1 was written under its last name, and before its stage was armed. Its first `/end` completes it.
         let isUnfinishedFirstVersion =
-            try !stage.isArmed && !Slot(folder: stage.folder, number: 0).has("old")
+            try !stage.isArmed && !stage.folder["old"].exists()
             && (version == 1 || bytes.isEmpty) && !reader.hasEndMark
         if phase == .draft || isUnfinishedFirstVersion { return nil }
         throw PackageError(
@@ -140,13 +140,13 @@ private struct RecordReader {
 
     private mutating func tree() throws -> RecordedTree? {
         if take("") { return nil }
-        let tree = RecordedTree(top: try item())
-        try batch(into: tree.inventory)
+        var tree = RecordedTree(top: try item())
+        try batch(into: &tree)
         return tree
     }
 
     /// Enters the items up to the next `/end`, or none of them.
-    private mutating func batch(into inventory: Inventory) throws {
+    private mutating func batch(into tree: inout RecordedTree) throws {
         var folders: [(path: PackagePath, items: [(RecordedItem, FileName)])] = [(.root, [])]
         while !take("/end") {
             if take("/folder") {
@@ -156,12 +156,12 @@ private struct RecordReader {
             }
         }
         for (path, items) in folders {
-            let known = inventory.makeFolder(at: path)
+            tree.addFolder(at: path)
             for (item, name) in items {
                 if stage.isSpare, item.role == .staged {
-                    known.alternatives[name] = item
+                    tree.alternatives[path, default: [:]][name] = item
                 } else {
-                    known.files[name] = item
+                    tree.folders[path]?[name] = item
                 }
             }
         }
@@ -193,11 +193,11 @@ private struct RecordReader {
     /// Version 1 has one replacement, and knows only the inode of its staged item.
     mutating func firstVersion() throws -> StageRecord {
         let (stageInode, stagedInode): (UInt64, UInt64?) = (try number(), take("") ? nil : try number())
-        guard case let target = try path(), let package = target.components.first, let old = try tree() else {
+        guard case let target = try path(), let package = target.components.first, var old = try tree() else {
             throw Malformed()
         }
         // A spare's record has more batches. One that is not whole was never synced, so nothing that it names is there.
-        while (try? batch(into: old.inventory)) != nil {}
+        while (try? batch(into: &old)) != nil {}
         let never = Timestamp(seconds: 0)
         let staged = stagedInode.map { FileStamp(kind: old.top.stamp.kind, inode: $0, size: -1, modified: never) }
         let replacement = Replacement(

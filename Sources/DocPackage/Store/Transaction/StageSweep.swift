@@ -60,13 +60,13 @@ struct StageSweep {
         guard let record = try StageRecord.read(from: stage) else {
             // A power cut during the first sync leaves this. But nobody can be sure that the slots hold no old items.
             guard try stage.folder.isWritable() else { return [] }
-            return StageRecovery.noting(stage, at: site) { folder in
+            return RecoveryFolder.emptying(stage, of: site.path) { folder in
                 try stage.removeRecord()
                 try clearRest(of: stage, into: folder)
                 try stage.disarm(for: package, settings: settings)
             }
         }
-        var recovery = try StageRecovery(of: stage, record: record, at: site)
+        let recovery = try StageRecovery(of: stage, record: record, at: site)
         guard try recovery.isOfPackage() else {
             let message =
                 "this is an unfinished save of another package that was once called \(record.package). "
@@ -77,7 +77,7 @@ struct StageSweep {
         try recovery.makeWhole()
         try stage.disarm(for: package, settings: settings)
         try stage.parent.sync()
-        return StageRecovery.noting(stage, at: site) { try recovery.clear(into: $0) }
+        return RecoveryFolder.emptying(stage, of: site.path) { try recovery.clear(into: $0) }
     }
 
     private func isOurs(_ status: FileStatus, in place: SystemPath) throws -> Bool {
@@ -142,10 +142,10 @@ struct StageSweep {
                 try unless(\.isGone) { try PackageSite(owner) }
                 ?? PackageSite(stage.path.parent.appending([record.package]))
             // Only the holder of a package's lock puts anything into it, or deletes links to its files.
-            guard try owner == package || site.rootStatus()?.kind != .folder else { return [] }
+            guard try owner == package || site.root.status()?.kind != .folder else { return [] }
         }
         try beforehand()
-        return StageRecovery.noting(stage, at: site) { folder in
+        return RecoveryFolder.emptying(stage, of: site.path) { folder in
             if let record {
                 try StageRecovery(of: stage, record: record, at: site).clear(into: folder)
             } else if !stage.isSpare {
@@ -164,7 +164,7 @@ struct StageSweep {
             if isOfSpare || (item.kind == .file && Stage.isKeptName(item.name)) {
                 try stage.folder.deleteTree(item.name)
             } else {
-                try recovery.take(item.name, from: stage.folder, as: PackagePath(components: [item.name]))
+                try recovery.take(stage.folder[item.name], as: PackagePath(components: [item.name]))
             }
         }
     }

@@ -26,7 +26,7 @@ final class Transaction {
     let attributes: AttributeWriter
     private let settings: StoreSettings
     private let fallback: Fallback
-    private let progress: PackageProgress
+    let progress: PackageProgress
     private let renamer: Renamer
     private var workspace: (stage: Stage, syncs: SyncBatch)?
     private var slotCount: Int = 0
@@ -61,6 +61,17 @@ final class Transaction {
     func makeSlot() throws -> Slot {
         defer { slotCount += 1 }
         return Slot(folder: try staging().stage.folder, number: slotCount)
+    }
+
+    /// Builds one file to take the place of the whole item, which has the status `old` or is not there.
+    func stageFile(permissions: UInt16, replacing old: FileStatus?, write: (Descriptor, ItemAddress) throws -> Void)
+        throws -> [CommitStep]
+    {
+        let slot = try makeSlot()
+        let file = try slot.folder.createFile(slot.new.name, permissions: permissions)
+        try write(file, slot.new)
+        try staging().syncs.add(file)
+        return [try .replacingRoot(old, by: slot)]
     }
 
     // MARK: The order
@@ -108,7 +119,7 @@ final class Transaction {
         }
         guard let stage, let record else { return attributes.notices }
         return attributes.notices
-            + StageRecovery.noting(stage, at: site) { folder in
+            + RecoveryFolder.emptying(stage, of: site.path) { folder in
                 try disarm(stage)
                 try keep()
                 try StageRecovery(of: stage, record: record, at: site).clear(into: folder, isOwnCommit: true)
@@ -116,13 +127,7 @@ final class Transaction {
     }
 
     /// Where the items that the commit replaced are now.
-    var retired: RetiredItems? {
-        guard let stage = workspace?.stage else { return nil }
-        let retired = steps.compactMap(\.replacement).filter { $0.old != nil }
-        return RetiredItems(
-            stage: stage, tops: Dictionary(retired.map { ($0.path, renamer.retiredName(of: $0)) }) { first, _ in first }
-        )
-    }
+    var retired: RetiredItems? { workspace.map { RetiredItems(stage: $0.stage, tops: renamer.retired) } }
 
     // MARK: The parts
 
@@ -137,14 +142,14 @@ final class Transaction {
             steps = try steps.map { step in
                 guard var replacement = step.replacement else { return step }
                 let top = replacement.path
-                try replacement.staged?.scan(replacement.slot.new, in: stage.folder, fingerprintedSize: size) {
+                try replacement.staged?.scan(replacement.slot.new, fingerprintedSize: size) {
                     stagedFingerprints[top.appending(path: $0)]
                 }
                 return .replace(replacement)
             }
         }
         let written = StageRecord(
-            package: site.path.name, root: try site.rootStatus().map { RecordedItem(.copied, $0) },
+            package: site.path.name, root: try site.root.status().map { RecordedItem(.copied, $0) },
             stageInode: try stage.folder.status().inode, steps: steps)
         record = written
         try syncs.add(written.write(to: stage))
@@ -218,10 +223,10 @@ final class Transaction {
         }
         // Until this succeeds other programs see a mix, so it gets a second try.
         for _ in 0..<2 {
-            guard var recovery = try? StageRecovery(of: stage, record: record, at: site),
+            guard let recovery = try? StageRecovery(of: stage, record: record, at: site),
                 (try? recovery.rollBack(started)) != nil
             else { continue }
-            let notices = StageRecovery.noting(stage, at: site) { folder in
+            let notices = RecoveryFolder.emptying(stage, of: site.path) { folder in
                 try disarm(stage)
                 try recovery.clear(into: folder)
             }
@@ -241,13 +246,13 @@ final class Transaction {
 
     private func explanation(of error: SystemError, in step: CommitStep) -> PackageError {
         let path = step.paths.last ?? .root
-        let (shown, place) = (site.path.appending(path), try? site.place(of: path))
+        let (shown, place) = (site.path.appending(path), try? site.address(of: path))
         if error.isOccupied, (try? shown.parent.openFolder().list().contains { $0.name == shown.name }) == false {
             return .nameCollision(shown)
         }
         // exFAT answers so for a name with a character that it forbids.
         if error == .missing, step.replacement?.old == nil, place != nil,
-            step.paths.dropLast().allSatisfy({ (try? site.place(of: $0)?.status) != nil })
+            step.paths.dropLast().allSatisfy({ (try? site.status(of: $0)) != nil })
         {
             return PackageError(
                 .invalidPath, at: shown.location, reason: "this file system does not allow the name",

@@ -65,18 +65,18 @@ final class ZipForm: PackageForm {
         do { return try open() } catch let error as PackageError where codes.contains(error.code) { return nil }
     }
 
-    func tidy(lock: PackageLock, progress: PackageProgress) -> [PackageNotice] {
+    func tidy(lock: PackageLock) -> [PackageNotice] {
         StageSweep(package: path, settings: lock.settings).tidy()
     }
 
     func expectLinksToGo(progress: PackageProgress) {}
 
     /// Brings `contents` up to the file that is locked.
-    private func follow(_ lock: PackageLock, progress: PackageProgress) throws {
+    private func follow(_ lock: PackageLock) throws {
         let isCurrent = try attempt("read it", path) { try contents.zip.isStill(lock.item) }
         if !isCurrent || contents.zip.file.name != path.location {
             let old = contents.zip
-            contents = try Self.open(lock, progress: progress)
+            contents = try Self.open(lock, progress: lock.progress)
             if isCurrent { try ZipComparison.bind(tree, copiedFrom: old, to: contents.tree) }
             if use == .lasting { try ZipComparison.remember(contents) }
         }
@@ -93,8 +93,8 @@ final class ZipForm: PackageForm {
     }
 
     /// The rewrite that makes `changes`. Throws `conflict`.
-    private func plan(_ changes: [NodeChange], lock: PackageLock, progress: PackageProgress) throws -> ZipRewrite {
-        guard try Self.unlessNoDocument({ try follow(lock, progress: progress) }) != nil else {
+    private func plan(_ changes: [NodeChange], lock: PackageLock) throws -> ZipRewrite {
+        guard try Self.unlessNoDocument({ try follow(lock) }) != nil else {
             throw PackageError.conflict(path)
         }
         let live = try contents.tree
@@ -111,8 +111,8 @@ final class ZipForm: PackageForm {
         return try ZipRewrite(contents, changes: changes)
     }
 
-    func rehearse(_ changes: [NodeChange], lock: PackageLock, progress: PackageProgress) throws -> SaveResult {
-        _ = try plan(changes, lock: lock, progress: progress)
+    func rehearse(_ changes: [NodeChange], lock: PackageLock) throws -> SaveResult {
+        _ = try plan(changes, lock: lock)
         return Self.result(of: changes)
     }
 
@@ -120,15 +120,13 @@ final class ZipForm: PackageForm {
         SaveResult(changes, commit: .rename, because: "a zip is one file")
     }
 
-    func write(_ changes: [NodeChange], of tree: PackageTree, lock: PackageLock, progress: PackageProgress) throws
-        -> SaveResult
-    {
+    func write(_ changes: [NodeChange], of tree: PackageTree, lock: PackageLock) throws -> SaveResult {
         var result = Self.result(of: changes)
         let replaced = try attempt("save it", path) {
             let old = try lock.item.status()
-            let rewrite = try plan(changes, lock: lock, progress: progress)
+            let rewrite = try plan(changes, lock: lock)
             let replaced = contents.zip
-            try replace(old, with: rewrite, lock: lock, progress: progress)
+            try replace(old, with: rewrite, lock: lock)
             result.notices = rewrite.notices
             return replaced
         }
@@ -137,28 +135,21 @@ final class ZipForm: PackageForm {
         return result
     }
 
-    private func replace(_ old: FileStatus, with rewrite: ZipRewrite, lock: PackageLock, progress: PackageProgress)
-        throws
-    {
+    private func replace(_ old: FileStatus, with rewrite: ZipRewrite, lock: PackageLock) throws {
         let transaction = try Transaction(
-            for: path, settings: lock.settings, withoutExchange: .overwrite, progress: progress)
+            for: path, settings: lock.settings, withoutExchange: .overwrite, progress: lock.progress)
         var written = contents
         try transaction.commit {
-            let slot = try transaction.makeSlot()
-            let file = try slot.folder.createFile(slot.new, permissions: 0o600)
-            try rewrite.write(to: file, progress: progress)
-            let readable = try slot.folder.openFile(slot.new)
-            try transaction.attributes.apply(
-                Attributes(old), extended: lock.item.extendedAttributes(), to: file, at: path.location)
-            written = try rewrite.verify(readable, gate: lock.settings.gate, progress: progress)
-            try transaction.staging().syncs.add(file)
-            try lock.extend(to: readable)
-            return [
-                .replace(
-                    try Replacement(at: .root, by: slot, replacing: RecordedTree(top: RecordedItem(.dropped, old))))
-            ]
+            try transaction.stageFile(permissions: 0o600, replacing: old) { file, address in
+                try rewrite.write(to: file, progress: lock.progress)
+                let readable = try address.openFile()
+                try transaction.attributes.apply(
+                    Attributes(old), extended: lock.item.extendedAttributes(), to: file, at: path.location)
+                written = try rewrite.verify(readable, gate: lock.settings.gate, progress: lock.progress)
+                try lock.extend(to: readable)
+            }
         } checkAgain: {
-            guard try transaction.site.rootStatus()?.stamp.matches(old.stamp, on: lock.item.traits()) == true else {
+            guard try transaction.site.root.status()?.stamp.matches(old.stamp, on: lock.item.traits()) == true else {
                 throw PackageError.conflict(path)
             }
         }
@@ -181,15 +172,14 @@ final class ZipForm: PackageForm {
     }
 
     func finish() throws -> [PackageNotice] {
-        defer { committed = nil }
-        guard let committed else { return [] }
+        guard let committed = committed.take() else { return [] }
         keep.rescue()
         return try committed.finish()
     }
 
-    func refresh(_ folders: Set<PackagePath>?, lock: PackageLock, progress: PackageProgress) throws -> [NodeChange] {
-        try follow(lock, progress: progress)
-        let changes = try ZipComparison.changes(from: tree, to: contents.tree, progress: progress)
+    func refresh(_ folders: Set<PackagePath>?, lock: PackageLock) throws -> [NodeChange] {
+        try follow(lock)
+        let changes = try ZipComparison.changes(from: tree, to: contents.tree, progress: lock.progress)
         var refreshed = tree
         for change in changes {
             if let node = change.new, !change.isOfFolderItself { try Self.readSymlinks(below: node) }

@@ -123,3 +123,8 @@ final class DiskFile: ContentSource {
         }
     }
 }
+
+extension FileContent {
+    /// The files on disk that hold these bytes.
+    var diskFiles: [DiskFile] { sources.compactMap { $0 as? DiskFile } }
+}

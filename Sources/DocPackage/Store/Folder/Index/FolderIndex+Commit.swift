@@ -5,17 +5,13 @@ struct LeavingItem {
     let entry: IndexEntry
 }
 
-/// An item that was staged for a node.
+/// An item that was written into a stage for a node.
 struct StagedItem {
-    enum Source {
-        case written(FileStatus, Fingerprint?, attributeHash: Int?)
-        /// It is another name of a file that the index knows.
-        case linked(IndexEntry)
-    }
-
     let path: PackagePath
     let node: PackageNode
-    let source: Source
+    let status: FileStatus
+    var fingerprint: Fingerprint?
+    var attributeHash: Int?
 }
 
 /// What a commit changes in the index.
@@ -24,6 +20,8 @@ struct IndexUpdate {
     var dropped: [LeavingItem] = []
     var staged: [StagedItem] = []
     var moved: [(item: LeavingItem, to: PackagePath)] = []
+    /// The files that were staged as another name of one that the index knows.
+    var linked: [(entry: IndexEntry, to: PackagePath)] = []
     /// The folders that a swap has made again.
     var renewed: [(path: PackagePath, status: FileStatus)] = []
 }
@@ -39,17 +37,17 @@ extension FolderIndex {
                 return true
             }
             let target = try item.node.symlinkTarget()
-            return try reach(entry) { folder, name in
-                guard let found = try folder.status(of: name), found.kind == entry.kind else { return false }
+            return try reach(entry) { live in
+                guard let found = try live.status(), found.kind == entry.kind else { return false }
                 if found.kind == .folder {
                     guard listingFolders else { return true }
-                    let names = Set(try folder.openFolder(name).listInAnyOrder().map(\.name))
+                    let names = Set(try live.openFolder().listInAnyOrder().map(\.name))
                     return names.symmetricDifference((entry.children ?? [:]).keys).allSatisfy {
                         item.path.appending($0).isClutter
                     }
                 }
-                if accepts(found, name, in: folder, for: entry) { return true }
-                guard let target, try folder.readSymlink(name) == target else { return false }
+                if accepts(found, of: live, for: entry) { return true }
+                guard let target, try live.folder.readSymlink(live.name) == target else { return false }
                 entry.pin(found)
                 return true
             }
@@ -64,15 +62,14 @@ extension FolderIndex {
 
     /// Gives an unchanged item another name. Returns false where that is refused, and unless `mayHaveOtherNames`,
     /// where it has one already, through which it could still be written.
-    func link(_ entry: IndexEntry, to folder: Descriptor, as newName: FileName, mayHaveOtherNames: Bool) throws -> Bool
-    {
+    func link(_ entry: IndexEntry, to address: ItemAddress, mayHaveOtherNames: Bool) throws -> Bool {
         try locked {
-            let (source, name) = try locate(entry)
-            guard let found = try source.status(of: name), mayHaveOtherNames || found.links == 1,
-                accepts(found, name, in: source, for: entry)
+            let source = try locate(entry)
+            guard let found = try source.status(), mayHaveOtherNames || found.links == 1,
+                accepts(found, of: source, for: entry)
             else { return false }
             expectOwnCtimeChange(of: entry)
-            return try unless(\.isRefusal) { try source.link(name, to: folder, as: newName) } != nil
+            return try unless(\.isRefusal) { try source.link(to: address) } != nil
         }
     }
 
@@ -86,7 +83,7 @@ extension FolderIndex {
             let children = use == .lasting ? try entry.flatMap { try load($0, from: folder) } : entry?.children
             for (name, status) in files {
                 expectOwnCtimeChange(ofOtherNamesOf: status)
-                if let entry = children?[name], accepts(status, name, in: folder, for: entry) {
+                if let entry = children?[name], accepts(status, of: folder[name], for: entry) {
                     expectOwnCtimeChange(of: entry)
                 }
             }
@@ -106,12 +103,11 @@ extension FolderIndex {
                 item.entry.leave(item.path, for: .gone)
                 if item.entry.kind == .file, let retired, let names = retired.names(of: item.path) {
                     item.entry.place = .retired(retired.stage, names)
+                    retiredFiles.append(IndexEntry.Weak(entry: item.entry))
                 }
             }
             let written = update.staged.compactMap(enter)
-            for (item, path) in update.moved {
-                if let name = path.name { find(path.parent)?.adopt(item.entry, as: name) }
-            }
+            for (entry, path) in update.linked + update.moved.map({ ($0.entry, $1) }) { adopt(entry, at: path) }
             return written
         }
         // Contents that were streamed from elsewhere are read from the files that now hold them.
@@ -129,43 +125,18 @@ extension FolderIndex {
         }
     }
 
-    /// Returns the content that was written, where the item is a new file.
+    /// Returns the content that was written, where the item is a file.
     private func enter(_ item: StagedItem) -> (FileContent, IndexEntry)? {
-        let adopt = { [self] (entry: IndexEntry) in item.path.name.map { find(item.path.parent)?.adopt(entry, as: $0) }
-        }
-        switch item.source {
-        case .linked(let entry):
-            _ = adopt(entry)
-            return nil
-        case .written(let status, let fingerprint, let attributeHash):
-            let entry = item.path.isRoot ? top : IndexEntry(kind: status.kind, window: ownWindow)
-            entry.pin(status, attributeHash: attributeHash)
-            entry.fingerprint = fingerprint
-            entry.takeChildren(leavingCapacity: status.kind == .folder ? 0 : nil)
-            expectOwnCtimeChange(of: entry)
-            _ = adopt(entry)
-            return item.node.content.map { ($0, entry) }
-        }
+        let entry = item.path.isRoot ? top : IndexEntry(kind: item.status.kind, window: ownWindow)
+        entry.pin(item.status, attributeHash: item.attributeHash)
+        entry.fingerprint = item.fingerprint
+        entry.takeChildren(leavingCapacity: entry.kind == .folder ? 0 : nil)
+        expectOwnCtimeChange(of: entry)
+        adopt(entry, at: item.path)
+        return item.node.content.map { ($0, entry) }
     }
 
-    /// Moves a file from the stage that it was retired into to the keep area.
-    func rescue(_ entry: IndexEntry, to keep: KeepArea, of package: SystemPath) throws {
-        guard case .retired(let stage, let names) = locked({ entry.place }), let name = names.last else { return }
-        let kept = try keep.reserve(for: package)
-        try locked {
-            let folder = try unless(\.isGone) {
-                try names.dropLast().reduce(stage.folder) { try $0.openForEmptying($1) }
-            }
-            // What another program has written there since is for `Retirement` to look after.
-            guard let folder, let status = try folder.status(of: name), accepts(status, name, in: folder, for: entry),
-                try RecordedItem(.dropped, status, fingerprint: entry.fingerprint).isUnchanged(
-                    name, status, in: folder, on: traits)
-            else {
-                entry.place = .gone
-                return
-            }
-            try folder.rename(name, to: kept.area.folder, replacing: kept.name)
-            entry.place = .kept(kept)
-        }
+    private func adopt(_ entry: IndexEntry, at path: PackagePath) {
+        if let name = path.name { find(path.parent)?.adopt(entry, as: name) }
     }
 }

@@ -21,11 +21,9 @@ extension FolderIndex {
 
     private func target(of entry: IndexEntry) throws -> [UInt8] {
         if let target = locked({ entry.target }) { return target }
-        return try reach(entry) { folder, name in
-            let target = try unless(\.isUnsupported) { try folder.readSymlink(name) }
-            guard let status = try folder.status(of: name), accepts(status, name, in: folder, for: entry) else {
-                return nil
-            }
+        return try reach(entry) { item in
+            let target = try unless(\.isUnsupported) { try item.folder.readSymlink(item.name) }
+            guard try acceptedStatus(of: item, for: entry) != nil else { return nil }
             entry.target = target
             return target
         }
@@ -70,15 +68,13 @@ final class DiskAttributes: AttributeSource {
         case .attached(let index, let entry):
             guard index.isPackage, entry.kind == .file || entry.kind == .folder else { return [:] }
             if index.use == .reading, index.locked({ entry.attributeHash }) == Self.hashOfNone { return [:] }
-            return try index.reach(entry) { folder, name in
-                try folder.extendedAttributes(of: name)
-            }
+            return try index.reach(entry) { try $0.extendedAttributes() }
         }
     }
 
     var isDataless: Bool {
         guard PlatformTraits.current.datalessFlags != 0, let (index, entry) = item else { return false }
-        return (try? index.reach(entry) { try $0.status(of: $1) })?.isDataless == true
+        return (try? index.reach(entry) { try $0.status() })?.isDataless == true
     }
 
     func detach() throws {

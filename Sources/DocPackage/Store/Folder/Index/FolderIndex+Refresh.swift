@@ -1,10 +1,8 @@
 extension FolderIndex {
     /// Adopts what other programs changed, everywhere or directly in `folders`, into the index and into `tree`.
     /// A failure leaves both as they were.
-    func refresh(_ tree: inout PackageTree, in folders: Set<PackagePath>?, root: Descriptor, progress: PackageProgress)
-        throws -> [NodeChange]
-    {
-        var scan = Rescan(index: self, root: root, tree: tree, progress: progress)
+    func refresh(_ tree: inout PackageTree, in folders: Set<PackagePath>?, lock: PackageLock) throws -> [NodeChange] {
+        var scan = Rescan(index: self, root: lock.item, tree: tree, progress: lock.progress)
         defer { if !scan.changes.isEmpty { scan.window.closeNow() } }
         try scan.run(folders)
         var refreshed = tree
@@ -72,17 +70,17 @@ private struct Rescan {
                 if isDeep || index.locked({ old.status?.isSameItem(as: found) != true }) {
                     pending.append((child, true))
                 }
-            } else if try !isUnchanged(old, found, name, in: folder, wasRelinked: wasReplaced) {
+            } else if try !isUnchanged(old, found, of: folder[name], wasRelinked: wasReplaced) {
                 try replace(child, with: found)
             }
         }
     }
 
-    private mutating func isUnchanged(
-        _ entry: IndexEntry, _ found: FileStatus, _ name: FileName, in folder: Descriptor, wasRelinked: Bool
-    ) throws -> Bool {
+    private mutating func isUnchanged(_ entry: IndexEntry, _ found: FileStatus, of item: ItemAddress, wasRelinked: Bool)
+        throws -> Bool
+    {
         let (isAccepted, known, fingerprint) = index.locked {
-            (index.accepts(found, name, in: folder, for: entry), entry.status, entry.fingerprint)
+            (index.accepts(found, of: item, for: entry), entry.status, entry.fingerprint)
         }
         if fingerprint != nil, !isAccepted || !index.traits.hasStableInodes {
             do {
@@ -106,11 +104,9 @@ private struct Rescan {
     private mutating func replace(_ path: PackagePath, with found: FileStatus?) throws {
         let entry = found.map { IndexEntry(kind: $0.kind, window: window) }
         if let entry, let found, let name = path.name {
-            entry.pin(
-                found,
-                attributeHash: try? root.openFolder(at: path.parent.components).extendedAttributes(of: name).hashValue)
+            entry.pin(found, attributeHash: try? root.address(of: path.components).extendedAttributes().hashValue)
             // The entry can find its item from here, though its folder does not list it yet.
-            index.locked { entry.place = .child(IndexEntry.Parent(entry: index.find(path.parent)), name) }
+            index.locked { entry.place = .child(of: IndexEntry.Weak(entry: index.find(path.parent)), name) }
             if found.kind == .folder { try index.survey([entry], progress: progress) }
         }
         replacements.append((path, entry))

@@ -7,7 +7,7 @@ extension FolderIndex {
     @discardableResult
     func survey(
         _ folders: [IndexEntry], isDeep: Bool = true, limit: Int = .max, progress: PackageProgress,
-        visit: (IndexEntry, _ folder: Descriptor, FileName) throws -> Void = { _, _, _ in }, wait: () -> Void = {}
+        visit: (IndexEntry, ItemAddress) throws -> Void = { _, _ in }, wait: () -> Void = {}
     ) throws -> Set<PackagePath> {
         var (pending, left, differing) = (folders[...], limit, Set<PackagePath>())
         while left > 0, let entry = pending.popFirst() {
@@ -17,8 +17,7 @@ extension FolderIndex {
             defer { hold?.release() }
             let isSame = try unless(\.isOutOfReach) {
                 let (folder, wasListed, known) = try locked {
-                    let (parent, name) = try locate(entry)
-                    let folder = try parent.openFolder(name)
+                    let folder = try locate(entry).openFolder()
                     return (folder, entry.children != nil, try load(entry, from: folder))
                 }
                 guard let known else { return false }
@@ -33,13 +32,13 @@ extension FolderIndex {
                     }
                     let found = try folder.status(of: name)
                     try locked {
-                        guard let found, accepts(found, name, in: folder, for: child) else {
+                        guard let found, accepts(found, of: folder[name], for: child) else {
                             isSame = false
                             return
                         }
                         // Without a ctime, only its bytes tell whether a file has changed.
                         if !traits.hasStableInodes, !traits.isLocal, child.fingerprint != nil { isSame = false }
-                        try visit(child, folder, name)
+                        try visit(child, folder[name])
                     }
                 }
                 left -= known.count
@@ -75,40 +74,12 @@ extension FolderIndex {
     /// Lets this save delete hard links to any of the package's files.
     func expectOwnCtimeChangesEverywhere(progress: PackageProgress) throws {
         guard use != .lasting else {
-            try survey([top], progress: progress) { entry, _, _ in expectOwnCtimeChange(of: entry) }
+            try survey([top], progress: progress) { entry, _ in expectOwnCtimeChange(of: entry) }
             return
         }
         // An item that has not been reached yet is taken as it is by then.
         locked {
             for (_, entry) in top.subtree(at: .root) where entry.status != nil { expectOwnCtimeChange(of: entry) }
-        }
-    }
-
-    /// Gives every file a clone or a link in `keep`, from which it is read from then on.
-    func pinFiles(in keep: KeepArea, of package: SystemPath, progress: PackageProgress) throws {
-        var canClone = true
-        try survey([top], progress: progress) { entry, folder, name in
-            guard entry.kind == .file else { return }
-            let kept = try keep.reserve(for: package)
-            // A clone leaves the file's ctime alone, and with it other readers' trust in the file.
-            if canClone {
-                let copy = try kept.area.folder.createFile(kept.name, permissions: 0o600)
-                canClone = try copy.clone(folder.openFile(name))
-                guard let found = try folder.status(of: name), accepts(found, name, in: folder, for: entry) else {
-                    return
-                }
-                if canClone {
-                    entry.cloneStamp = try copy.status().stamp
-                } else {
-                    try kept.area.folder.unlink(kept.name)
-                }
-            }
-            if !canClone {
-                try attempt("pin it", shownPath(of: entry)) {
-                    try folder.link(name, to: kept.area.folder, as: kept.name)
-                }
-            }
-            entry.leave(entry.path, for: .kept(kept))
         }
     }
 

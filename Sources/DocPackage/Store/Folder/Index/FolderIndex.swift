@@ -14,6 +14,8 @@ final class FolderIndex: @unchecked Sendable {
     /// Nil for files that are only copied in. Their ctime is not watched, and the umask applies to their modes.
     let use: FormUse?
     let settings: StoreSettings
+    /// Only the owner uses it.
+    let keep: KeepArea
     private let mount: (id: UInt64, device: UInt64)
     private let lock: Mutex<Void> = Mutex(())
     private var path: SystemPath
@@ -28,6 +30,8 @@ final class FolderIndex: @unchecked Sendable {
     private var count: Int = 0
     /// The folders whose nodes were made last, and the number of their entries, where `isSparing`.
     private var recent: (folders: [(entry: IndexEntry, count: Int)], count: Int) = ([], 0)
+    /// Files that saves have retired, and that have yet to move from their stages to `keep`.
+    var retiredFiles: [IndexEntry.Weak] = []
 
     /// Items count as opened with their ctimes up to the end of `opening`.
     init(folder: Descriptor, path: SystemPath, for use: FormUse?, opening: TrustWindow, settings: StoreSettings)
@@ -42,6 +46,7 @@ final class FolderIndex: @unchecked Sendable {
         self.use = use
         self.settings = settings
         self.path = path
+        keep = KeepArea(settings: settings)
         root = use == nil ? nil : folder
     }
 
@@ -68,31 +73,33 @@ final class FolderIndex: @unchecked Sendable {
 
     func shownPath(of entry: IndexEntry) -> SystemPath { path.appending(entry.path ?? entry.formerPath ?? .root) }
 
-    /// The open folder that holds the item, and the item's name there.
-    func locate(_ entry: IndexEntry) throws -> (folder: Descriptor, name: FileName) {
-        let (base, names): (Descriptor, [FileName])
+    func locate(_ entry: IndexEntry) throws -> ItemAddress {
         switch entry.place {
-        case .retired(let stage, let path): (base, names) = (stage.folder, path)
-        case .kept(let file): (base, names) = (file.area.folder, [file.name])
+        case .retired(let stage, let names): return try stage.folder.address(of: names)
+        case .kept(let file): return file.address
         case .child(let parent, let name) where use == .reading:
             guard let parent = parent.entry else { throw SystemError.missing }
-            if let open = lastFolders.last(where: { $0.entry === parent }) { return (open.descriptor, name) }
+            if let open = lastFolders.last(where: { $0.entry === parent }) { return open.descriptor[name] }
             guard let found = parent.path else { throw SystemError.missing }
             let folder = try (root ?? path.openForSearch()).openFolder(at: found.components)
             lastFolders = lastFolders.suffix(2 * Cores.count + 1) + [(parent, folder)]
-            return (folder, name)
+            return folder[name]
         case .top, .child, .gone:
             guard let found = entry.path else { throw SystemError.missing }
-            (base, names) = (try root ?? path.openForSearch(), found.components)
+            return try (root ?? path.openForSearch()).address(of: found.components)
         }
-        return (try base.openFolder(at: names.dropLast()), names.last ?? ".")
     }
 
-    /// Whether the item `name` of `folder`, whose status is `found`, is the version of `entry` that was opened. It reads
-    /// none of its bytes. The first such status is pinned.
-    func accepts(_ found: FileStatus, _ name: FileName, in folder: Descriptor, for entry: IndexEntry) -> Bool {
+    /// The present status of `item`, or nil unless it is the version of `entry` that was opened.
+    func acceptedStatus(of item: ItemAddress, for entry: IndexEntry) throws -> FileStatus? {
+        try item.status().flatMap { accepts($0, of: item, for: entry) ? $0 : nil }
+    }
+
+    /// Whether `item`, whose status is `found`, is the version of `entry` that was opened. It reads none of its bytes.
+    /// The first such status is pinned.
+    func accepts(_ found: FileStatus, of item: ItemAddress, for entry: IndexEntry) -> Bool {
         guard found.kind == entry.kind else { return false }
-        let attributeHash = { [self] in isPackage ? try? folder.extendedAttributes(of: name).hashValue : nil }
+        let attributeHash = { [self] in isPackage ? try? item.extendedAttributes().hashValue : nil }
         if let shared = sharedFiles[found.inode], shared.stamp == found.stamp, shared.window.covers(found.changed),
             entry.status.map({ $0.stamp == found.stamp }) ?? (entry.listedInode == found.inode)
         {
@@ -152,7 +159,7 @@ final class FolderIndex: @unchecked Sendable {
     func load(_ entry: IndexEntry, from folder: Descriptor) throws -> [FileName: IndexEntry]? {
         if let children = entry.children { return children }
         let listing = try folder.listInAnyOrder()
-        guard accepts(try folder.status(), ".", in: folder, for: entry) else { return nil }
+        guard accepts(try folder.status(), of: folder["."], for: entry) else { return nil }
         adopt(listing, as: entry)
         return entry.children
     }
@@ -224,15 +231,12 @@ final class FolderIndex: @unchecked Sendable {
     }
 
     /// Runs `body` on the item where it is now. An item that is gone, or that `body` answers nil for, has changed.
-    func reach<Value>(_ entry: IndexEntry, _ body: (Descriptor, FileName) throws -> Value?) throws -> Value {
+    func reach<Value>(_ entry: IndexEntry, _ body: (ItemAddress) throws -> Value?) throws -> Value {
         let hold = try holdAccess(for: entry)
         defer { hold?.release() }
         return try locked {
             let value = try attempt("read it", shownPath(of: entry)) {
-                try unless(\.isGone) {
-                    let (folder, name) = try locate(entry)
-                    return try body(folder, name)
-                }
+                try unless(\.isGone) { try body(locate(entry)) }
             }
             guard case let value?? = value else { throw PackageError.changedOnDisk(shownPath(of: entry)) }
             return value
@@ -240,20 +244,17 @@ final class FolderIndex: @unchecked Sendable {
     }
 
     func status(of entry: IndexEntry) throws -> FileStatus {
-        try locked { entry.status }
-            ?? reach(entry) { folder, name in
-                try folder.status(of: name).flatMap { accepts($0, name, in: folder, for: entry) ? $0 : nil }
-            }
+        try locked { entry.status } ?? reach(entry) { try acceptedStatus(of: $0, for: entry) }
     }
 
     func children(of entry: IndexEntry) throws -> [FileName: IndexEntry] {
-        try locked { entry.children } ?? reach(entry) { try load(entry, from: $0.openFolder($1)) }
+        try locked { entry.children } ?? reach(entry) { try load(entry, from: $0.openFolder()) }
     }
 
     /// Lists a folder that has changed since the opening all the same, where `isExplained` says so of it.
     func list(_ entry: IndexEntry, ifChangeIsExplained isExplained: (Descriptor) throws -> Bool) throws {
-        try reach(entry) { parent, name -> Void? in
-            let folder = try parent.openFolder(name)
+        try reach(entry) { item -> Void? in
+            let folder = try item.openFolder()
             let (status, inode) = (try folder.status(), entry.status?.inode ?? entry.listedInode)
             guard status.inode == inode || !traits.hasStableInodes, try isExplained(folder) else { return nil }
             if entry.children == nil { adopt(try folder.listInAnyOrder(), as: entry) }
@@ -269,60 +270,5 @@ final class FolderIndex: @unchecked Sendable {
                 root: (root, path), path: found, inode: isComparable ? entry.status?.inode ?? entry.listedInode : nil,
                 status: entry.status, fingerprint: entry.fingerprint, isInPackage: isPackage)
         }
-    }
-
-    /// Reads a whole file without holding the lock, for a caller that has access. Returns nil unless the file's status
-    /// afterwards is exactly the one that was pinned, and no save will need its fingerprint.
-    func readUntouched(_ entry: IndexEntry, into buffer: UnsafeMutableRawBufferPointer) throws -> Int? {
-        guard use == .reading, traits.hasStableInodes else { return nil }
-        return try attempt("read it", displayPath(of: entry)) {
-            try unless(\.isGone) { () -> Int? in
-                let place = try locked { () -> (FileStatus, (folder: Descriptor, name: FileName))? in
-                    guard let known = entry.status, known.size < buffer.count, case .child = entry.place,
-                        entry.fingerprint == nil, !known.isDataless
-                    else { return nil }
-                    return (known, try locate(entry))
-                }
-                guard let (known, (folder, name)) = place else { return nil }
-                let file = try folder.openRegularFile(name)
-                let count = try file.read(
-                    into: UnsafeMutableRawBufferPointer(rebasing: buffer[..<Int(known.size)]), at: 0)
-                return try file.status() == known ? count : nil
-            } ?? nil
-        }
-    }
-
-    /// Opens the version of a file that was opened, for a caller that has access. Where the status has changed and the
-    /// bytes are known, they decide.
-    ///
-    /// With `distrustingYouth` they also decide for a file that was seen so soon after its last change that another
-    /// change could have got the same times.
-    func openFile(_ entry: IndexEntry, distrustingYouth: Bool = false, progress: PackageProgress = PackageProgress())
-        throws
-        -> (file: Descriptor, status: FileStatus)
-    {
-        let (file, status, fingerprint) = try reach(entry) { folder, name -> (Descriptor, FileStatus, Fingerprint?)? in
-            // Opening a FIFO or a device can disturb it.
-            guard try folder.status(of: name)?.kind == .file else { return nil }
-            let file = try folder.openFile(name)
-            let status = try file.status()
-            if accepts(status, name, in: folder, for: entry) {
-                let isYoung = distrustingYouth && entry.seenAt < status.modified.adding(seconds: 2)
-                return (file, status, isYoung ? entry.fingerprint : nil)
-            }
-            guard let known = entry.fingerprint, status.kind == .file, status.size == entry.status?.size else {
-                return nil
-            }
-            return (file, status, known)
-        }
-        guard let fingerprint else { return (file, status) }
-        guard
-            try attempt("read it", displayPath(of: entry), { try Fingerprint.of(file, progress: progress) })
-                == fingerprint
-        else {
-            throw PackageError.changedOnDisk(displayPath(of: entry))
-        }
-        locked { entry.pin(status) }
-        return (file, status)
     }
 }

@@ -4,15 +4,15 @@
 final class IndexEntry: @unchecked Sendable {
     enum Place {
         case top
-        case child(Parent, FileName)
+        case child(of: Weak, FileName)
         /// A save retired the file, and it is still in that save's stage.
         case retired(Stage, [FileName])
         case kept(KeptFile)
         case gone
     }
 
-    /// Folders own their entries, so the way up is weak.
-    struct Parent {
+    /// A reference that does not keep its entry alive. Folders own their entries, so the way up is one.
+    struct Weak {
         weak var entry: IndexEntry?
     }
 
@@ -83,7 +83,7 @@ final class IndexEntry: @unchecked Sendable {
     }
 
     func adopt(_ child: IndexEntry, as name: FileName) {
-        child.place = .child(Parent(entry: self), name)
+        child.place = .child(of: Weak(entry: self), name)
         setChild(child, named: name)
     }
 

@@ -1,14 +1,15 @@
 /// A file that has left the package and that a snapshot still needs. It is deleted with its last reference.
 final class KeptFile: Sendable {
-    let area: Stage
-    let name: FileName
+    let address: ItemAddress
+    /// It lasts while it holds a file.
+    private let area: Stage
 
     init(area: Stage, name: FileName) {
+        address = area.folder[name]
         self.area = area
-        self.name = name
     }
 
-    deinit { try? area.folder.unlink(name) }
+    deinit { try? address.unlink() }
 }
 
 /// Where a package's kept files go: a stage in the state folder, or beside the package where no rename leads there.

@@ -1,40 +1,49 @@
 /// Stages a folder of the package again for a swap: hard links to all that stays, with the save's changes on top.
 struct FolderMirror {
     let look: SwapLook
-    let root: Descriptor
-    let index: FolderIndex
     let live: LiveItems
     let stager: TreeStager
 
-    /// Builds the folder as `name` in the stage. Returns what was linked, and the statuses of the new folders.
-    /// Throws `SwapObstacle`.
-    func build(as name: FileName, changes: [NodeChange]) throws -> (
-        Inventory, [(path: PackagePath, status: FileStatus)]
-    ) {
-        let (inventory, touched) = (Inventory(), Set(changes.filter { !$0.isOfFolderItself }.map(\.path.parent)))
-        let names = { @Sendable [top = look.top] (path: PackagePath) in [name] + path.relative(to: top).components }
-        let made = try look.folders.map { folder in
+    /// Builds the folder, and returns the step that exchanges it with the live one. Throws `SwapObstacle`.
+    func step() throws -> CommitStep {
+        guard let top = look.folders.first else { throw PackageError.conflict(live.lock.path.appending(look.top)) }
+        let (slot, touched) = (try stager.transaction.makeSlot(), live.plan.touchedFolders)
+        let names = { (path: PackagePath) in [slot.new.name] + path.relative(to: top.path).components }
+        var old = RecordedTree(top: RecordedItem(.copied, top.status))
+        live.update.renewed = try look.folders.map { folder in
             try stager.writer.making(folder.path) {
                 // Where another program has removed the folder, the commit repeats that.
-                let source = try unless(\.isGone) { try root.openFolder(at: folder.path.components) }
+                let source = try live.lock.item.folder(at: folder.path)
                 var desired = try live.attributes(ofFolder: source, status: folder.status, at: folder.path)
                 if touched.contains(folder.path) { desired.attributes.modified = nil }
-                if let source { try index.expectLinks(to: folder.files, in: source, at: folder.path) }
-                let known = inventory.makeFolder(at: folder.path.relative(to: look.top))
-                for (name, status) in folder.files { known.files[name] = RecordedItem(.linked, status) }
+                if let source { try live.index.expectLinks(to: folder.files, in: source, at: folder.path) }
+                let links = folder.files.map { ($0.name, RecordedItem(.linked, $0.status)) }
+                old.folders[folder.path.relative(to: top.path)] = Dictionary(links) { first, _ in first }
                 return (
-                    path: folder.path,
-                    status: try stager.makeFolder(for: folder.path, at: names(folder.path), like: desired).status()
+                    folder.path, try stager.makeFolder(for: folder.path, at: names(folder.path), like: desired).status()
                 )
             }
         }
-        // A job is one folder, because the kernel changes a folder one name at a time.
-        let (folders, writer, stage) = (look.folders, stager.writer, stager.stage)
-        try Cores.forEach(folders.count, files: folders.reduce(0) { $0 + $1.files.count }) { [root] number in
+        try linkFiles(into: slot.new)
+        for change in live.plan.items {
+            if let node = change.new { try stager.build(node, for: change.path, at: names(change.path)) }
+        }
+        try stager.finish()
+        for item in live.update.dropped {
+            old.add(try live.index.recorded(item.entry), at: item.path.relative(to: top.path))
+        }
+        if top.path.isRoot { try live.lock.extend(to: slot.new.openFolder()) }
+        return .replace(try Replacement(at: top.path, by: slot, replacing: old))
+    }
+
+    /// A job is one folder, because the kernel changes a folder one name at a time.
+    private func linkFiles(into mirror: ItemAddress) throws {
+        let (folders, top, root, writer) = (look.folders, look.top, live.lock.item, stager.writer)
+        try Cores.forEach(folders.count, files: folders.reduce(0) { $0 + $1.files.count }) { number in
             let path = folders[number].path
             try writer.making(path) {
-                guard let source = try unless(\.isGone, { try root.openFolder(at: path.components) }) else { return }
-                let target = try stage.folder.openFolder(at: names(path))
+                guard let source = try root.folder(at: path) else { return }
+                let target = try mirror.openFolder(at: path.relative(to: top))
                 for (name, _) in folders[number].files {
                     try writer.progress.checkCancellation()
                     let link = { try unless(\.isGone) { try source.link(name, to: target, as: name) } }
@@ -44,9 +53,5 @@ struct FolderMirror {
                 }
             }
         }
-        for change in changes where !change.isOfFolderItself {
-            if let node = change.new { try stager.build(node, for: change.path, at: names(change.path)) }
-        }
-        return (inventory, made)
     }
 }

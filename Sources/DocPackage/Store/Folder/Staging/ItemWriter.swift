@@ -38,37 +38,34 @@ struct ItemWriter: Sendable {
         }
     }
 
-    /// Makes the item for `path`, which is no folder, as `name` in `folder`. Returns what the index has to know of it.
-    func write(
-        _ node: PackageNode, for path: PackagePath, as name: FileName, in folder: Descriptor, like desired: Desired
-    ) throws
-        -> StagedItem.Source?
+    /// Makes the item for `path`, which is no folder. Returns what the index has to know of it.
+    func write(_ node: PackageNode, for path: PackagePath, at item: ItemAddress, like desired: Desired) throws
+        -> StagedItem?
     {
         switch node.payload {
         case .file(let content):
-            return try write(content, for: path, as: name, in: folder, like: desired)
+            let (file, fingerprint) = try write(content, for: path, at: item, like: desired)
+            guard isIndexed else { return nil }
+            let hash = fingerprint == nil ? try file.extendedAttributes().hashValue : nil
+            return StagedItem(
+                path: path, node: node, status: try file.status(), fingerprint: fingerprint, attributeHash: hash)
         case .symlink(let target):
-            try makeSymlink(to: target.get(), for: path, as: name, in: folder, like: desired.attributes)
+            try makeSymlink(to: target.get(), for: path, at: item, like: desired.attributes)
         case .special, .folder:
-            guard case .special(isFIFO: true) = node.payload,
-                try unless(
-                    \.isRefusal, { try folder.makeFIFO(name, permissions: desired.attributes.permissions ?? 0o666) })
-                    != nil
-            else {
+            let makeFIFO = { try item.folder.makeFIFO(item.name, permissions: desired.attributes.permissions ?? 0o666) }
+            guard case .special(isFIFO: true) = node.payload, try unless(\.isRefusal, makeFIFO) != nil else {
                 attributes.noteLeftOut(at: package.appending(path).location)
                 return nil
             }
         }
-        return isIndexed ? try folder.status(of: name).map { .written($0, nil, attributeHash: nil) } : nil
+        return isIndexed ? try item.status().map { StagedItem(path: path, node: node, status: $0) } : nil
     }
 
-    private func write(
-        _ content: FileContent, for path: PackagePath, as name: FileName, in folder: Descriptor, like desired: Desired
-    )
-        throws -> StagedItem.Source?
+    private func write(_ content: FileContent, for path: PackagePath, at item: ItemAddress, like desired: Desired)
+        throws -> (Descriptor, Fingerprint?)
     {
-        let file = try folder.createFile(
-            name, permissions: AttributeWriter.initialPermissions(for: desired.attributes, isFolder: false))
+        let file = try item.folder.createFile(
+            item.name, permissions: AttributeWriter.initialPermissions(for: desired.attributes, isFolder: false))
         let cursor = try content.open()
         let cloned = try cursor.clone(into: file)
         var fingerprint = cloned == 0 && isIndexed ? Fingerprint.Builder() : nil
@@ -85,20 +82,17 @@ struct ItemWriter: Sendable {
             try unless(\.isRefusal) { try file.setPermissions(exact) }
         }
         try syncs.add(file)
-        guard isIndexed else { return nil }
-        return .written(
-            try file.status(), fingerprint?.value,
-            attributeHash: fingerprint == nil ? try file.extendedAttributes().hashValue : nil)
+        return (file, fingerprint?.value)
     }
 
     /// Makes a folder that its owner can fill. Returns it, and the permissions that it is to have in the end if they
     /// are others.
-    func makeFolder(for path: PackagePath, as name: FileName, in parent: Descriptor, like desired: Desired) throws -> (
+    func makeFolder(for path: PackagePath, at item: ItemAddress, like desired: Desired) throws -> (
         folder: Descriptor, lastPermissions: UInt16?
     ) {
-        try parent.makeFolder(
-            name, permissions: AttributeWriter.initialPermissions(for: desired.attributes, isFolder: true))
-        let folder = try parent.openFolder(name)
+        try item.folder.makeFolder(
+            item.name, permissions: AttributeWriter.initialPermissions(for: desired.attributes, isFolder: true))
+        let folder = try item.openFolder()
         try attributes.apply(
             desired.attributes, extended: desired.extended, to: folder, at: package.appending(path).location)
         guard desired.exactPermissions == nil, let wanted = desired.attributes.permissions, wanted & 0o700 != 0o700
@@ -108,9 +102,10 @@ struct ItemWriter: Sendable {
         return (folder, try folder.status().permissions & (wanted | 0o7077))
     }
 
-    private func makeSymlink(
-        to target: [UInt8], for path: PackagePath, as name: FileName, in folder: Descriptor, like old: Attributes
-    ) throws {
+    private func makeSymlink(to target: [UInt8], for path: PackagePath, at item: ItemAddress, like old: Attributes)
+        throws
+    {
+        let (folder, name) = (item.folder, item.name)
         guard try unless(\.isRefusal, { try folder.makeSymlink(name, to: target) }) != nil else {
             throw PackageError(
                 .unsupported, at: package.appending(path).location, reason: "this file system cannot hold a symlink",

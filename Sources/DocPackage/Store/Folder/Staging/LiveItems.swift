@@ -1,54 +1,59 @@
 /// What staging takes from the live package: the inodes of files that move, and the attributes of what is rewritten.
 final class LiveItems {
-    private let root: Descriptor
-    private let index: FolderIndex
+    let lock: PackageLock
+    let index: FolderIndex
+    let plan: SavePlan
+    var update: IndexUpdate
+    private(set) var inherited: InheritedAttributes = InheritedAttributes()
     private let changes: [PackagePath: NodeChange]
     private let renamedTo: Set<PackagePath>
     /// The files that the save drops, by the identity of their nodes.
     private let dropped: [ObjectIdentifier: LeavingItem]
     private var linked: Set<ObjectIdentifier> = []
-    private(set) var inherited: InheritedAttributes = InheritedAttributes()
 
-    init(root: Descriptor, index: FolderIndex, changes: [NodeChange], update: IndexUpdate) {
-        self.root = root
+    init(lock: PackageLock, index: FolderIndex, plan: SavePlan, update: IndexUpdate) {
+        self.lock = lock
         self.index = index
-        self.changes = Dictionary(changes.map { ($0.path, $0) }) { first, _ in first }
+        self.plan = plan
+        self.update = update
+        changes = Dictionary(plan.changes.map { ($0.path, $0) }) { first, _ in first }
         renamedTo = Set(update.moved.map(\.to))
         let files = update.dropped.filter { $0.entry.kind != .folder }
         dropped = Dictionary(files.compactMap { item in item.node.identity.map { ($0, item) } }) { first, _ in first }
     }
 
+    func openFolder(_ path: PackagePath) throws -> Descriptor { try lock.item.openFolder(at: path.components) }
+
     /// Whether a step of its own brings the item at `path`, so that nothing is staged for it.
     func arrivesByRename(_ path: PackagePath) -> Bool { renamedTo.contains(path) }
 
     /// Gives a moved or a restored file its own inode back, once. Any other file is copied, so that no two share one.
-    func link(_ node: PackageNode, as name: FileName, in folder: Descriptor) throws -> IndexEntry? {
+    func link(_ node: PackageNode, for path: PackagePath, at address: ItemAddress) throws -> Bool {
         let old = node.identity.flatMap { dropped[$0] }
-        let kept = node.content?.sources.lazy.compactMap { $0 as? DiskFile }.first {
-            $0.index === self.index && $0.isSheltered
-        }
-        guard let entry = old?.entry ?? kept?.entry, !linked.contains(ObjectIdentifier(entry)) else { return nil }
+        let kept = node.content?.diskFiles.first { $0.index === index && $0.isSheltered }
+        guard let entry = old?.entry ?? kept?.entry, !linked.contains(ObjectIdentifier(entry)) else { return false }
         if !PackageNode.areIdentical(node, old?.node) {
             let permissions = try index.status(of: entry).permissions
             guard node.origin == nil || node.keepsDate, try node.permissions() ?? permissions == permissions else {
-                return nil
+                return false
             }
         }
         // A kept file that has another name is in a history too, which a later write in place must not reach.
-        guard try index.link(entry, to: folder, as: name, mayHaveOtherNames: old != nil) else { return nil }
+        guard try index.link(entry, to: address, mayHaveOtherNames: old != nil) else { return false }
         linked.insert(ObjectIdentifier(entry))
-        return entry
+        update.linked.append((entry, path))
+        return true
     }
 
     /// Throws `conflict` where `node` is to be copied from a database whose file alone is not the whole of it.
     func requireNoDatabaseInUse(_ node: PackageNode) throws {
-        guard let source = node.content?.sources.lazy.compactMap({ $0 as? DiskFile }).first(where: \.isLive),
-            source.index.isPackage, FileUse.isDatabaseSize(try source.size())
+        guard let source = node.content?.diskFiles.first(where: \.isLive), source.index.isPackage,
+            FileUse.isDatabaseSize(try source.size())
         else { return }
         // What comes from another package brings along the sidecars that a crash left.
-        let isInUse = try source.index.reach(source.entry) { [index] folder, name in
-            try folder.status(of: name).map { try folder.isDatabaseInUse(name, status: $0) } == true
-                && (source.index === index || folder.uses(of: [(name, 0)]).first?.isLocked == true)
+        let isInUse = try source.index.reach(source.entry) { file in
+            try file.status().map { try file.folder.isDatabaseInUse(file.name, status: $0) } == true
+                && (source.index === index || file.folder.uses(of: [(file.name, 0)]).first?.isLocked == true)
         }
         guard isInUse, let place = source.index.origin(of: source.entry)?.place else { return }
         throw PackageError(
@@ -59,14 +64,13 @@ final class LiveItems {
     /// A rewritten file takes the attributes that the live one has now, whoever set them.
     func inheritAttributes(for node: PackageNode, at path: PackagePath, into desired: inout ItemWriter.Desired) throws {
         guard node.kind == .file, let old = changes[path]?.old, old.kind == .file, old.origin === node.origin,
-            let name = path.name, case let parent = try root.openFolder(at: path.parent.components),
-            let status = try parent.status(of: name)
+            case let file = try lock.item.address(of: path.components), let status = try file.status()
         else { return }
         let exact = node.chosenPermissions == old.chosenPermissions ? nil : node.chosenPermissions
         desired = ItemWriter.Desired(
             attributes: Attributes(
                 permissions: exact ?? status.permissions, modified: desired.attributes.modified, owner: status.owner),
-            extended: try parent.extendedAttributes(of: name), exactPermissions: exact)
+            extended: try file.extendedAttributes(), exactPermissions: exact)
         if exact == nil { inherited.items.append((path, status, desired.extended)) }
     }
 
@@ -89,19 +93,19 @@ struct InheritedAttributes {
     var items: [(path: PackagePath, status: FileStatus, extended: ExtendedAttributes)] = []
 
     /// Gives the new items whatever another program set on the old ones during the save.
-    func repeatChanges(in retired: RetiredItems, at site: PackageSite, with writer: AttributeWriter) throws {
+    func repeatChanges(after transaction: Transaction) throws {
+        guard let retired = transaction.retired else { return }
         for (path, old, extended) in items {
             try unless(\.isOutOfReach) {
-                guard let names = retired.names(of: path), let name = names.last,
-                    case let parent = try retired.stage.folder.openFolder(at: names.dropLast()),
-                    let status = try parent.status(of: name), status.kind == old.kind,
-                    case let present = try parent.extendedAttributes(of: name),
+                guard let former = try retired.names(of: path).map(retired.stage.folder.address),
+                    let status = try former.status(), status.kind == old.kind,
+                    case let present = try former.extendedAttributes(),
                     (status.permissions, status.owner) != (old.permissions, old.owner) || present != extended,
-                    let place = try site.place(of: path), place.status?.kind == old.kind
+                    let live = try transaction.site.address(of: path), try live.status()?.kind == old.kind
                 else { return }
-                let item = try place.folder.openFile(place.name)
-                try writer.match(
-                    item, to: status, extended: present, replacing: extended, at: site.path.appending(path).location)
+                let (item, shown) = (try live.openFile(), transaction.site.path.appending(path))
+                try transaction.attributes.match(
+                    item, to: status, extended: present, replacing: extended, at: shown.location)
                 try item.sync()
             }
         }

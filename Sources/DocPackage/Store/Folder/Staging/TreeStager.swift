@@ -2,7 +2,8 @@
 ///
 /// Folders wait in a queue and are opened by their names, so that few descriptors are open at any depth.
 final class TreeStager {
-    let writer: ItemWriter
+    let transaction: Transaction
+    var writer: ItemWriter
     let stage: Stage
     /// Set for a save of a package that is there.
     private let live: LiveItems?
@@ -12,13 +13,18 @@ final class TreeStager {
     private(set) var staged: [StagedItem] = []
     /// The permissions that folders at the top of a slot are to get once they are in the package. One that its owner
     /// cannot write could not be renamed there.
-    private(set) var latePermissions: [PackagePath: (staged: UInt16, wanted: UInt16)] = [:]
+    private(set) var latePermissions: [PackagePath: UInt16] = [:]
 
     /// Holds `nodes`, which are all that will be staged, against the limits, and tells the progress of them.
-    init(for nodes: [(path: PackagePath, node: PackageNode)], writer: ItemWriter, stage: Stage, live: LiveItems? = nil)
-        throws
-    {
-        self.writer = writer
+    init(
+        for nodes: [(path: PackagePath, node: PackageNode)], in transaction: Transaction, isIndexed: Bool,
+        live: LiveItems? = nil
+    ) throws {
+        let (stage, syncs) = try transaction.staging()
+        writer = ItemWriter(
+            package: transaction.site.path, syncs: syncs, attributes: transaction.attributes,
+            progress: transaction.progress, isIndexed: isIndexed)
+        self.transaction = transaction
         self.stage = stage
         self.live = live
         var unpacked = UnpackedSize()
@@ -46,20 +52,17 @@ final class TreeStager {
             try path.checkDepth()
             try writer.making(path) {
                 guard let listing = try node.listing(inPassing: !writer.isIndexed) else {
-                    return try place(
-                        node, for: path, as: names[names.count - 1], in: stage.folder.openFolder(at: names.dropLast()))
+                    return try place(node, for: path, at: stage.folder.address(of: names))
                 }
                 let folder = try makeFolder(for: path, at: names, like: writer.desired(of: node))
-                if writer.isIndexed {
-                    note(.written(try folder.status(), nil, attributeHash: nil), for: node, at: path)
-                }
+                if writer.isIndexed { staged.append(StagedItem(path: path, node: node, status: try folder.status())) }
                 for (name, child) in listing.items {
                     let inner = path.appending(name)
                     if live?.arrivesByRename(inner) == true { continue }
                     if child.kind == .folder {
                         pending.append((child, inner, names + [name]))
                     } else if try !putOff((name, child), path, names) {
-                        try writer.making(inner) { try place(child, for: inner, as: name, in: folder) }
+                        try writer.making(inner) { try place(child, for: inner, at: folder[name]) }
                     }
                 }
             }
@@ -69,12 +72,11 @@ final class TreeStager {
     @discardableResult
     func makeFolder(for path: PackagePath, at names: [FileName], like desired: ItemWriter.Desired) throws -> Descriptor
     {
-        let parent = try stage.folder.openFolder(at: names.dropLast())
-        var (folder, last) = try writer.makeFolder(for: path, as: names[names.count - 1], in: parent, like: desired)
+        var (folder, last) = try writer.makeFolder(for: path, at: stage.folder.address(of: names), like: desired)
         if names.count == 1, let wanted = last, wanted & 0o700 != 0o700 {
             last = wanted | 0o700
             // A package is made to be edited.
-            if !path.isRoot { latePermissions[path] = (wanted | 0o700, wanted) }
+            if !path.isRoot { latePermissions[path] = wanted }
         }
         unfinished.append((path, names, last, desired.attributes.modified))
         return folder
@@ -92,20 +94,15 @@ final class TreeStager {
         }
     }
 
-    private func place(_ node: PackageNode, for path: PackagePath, as name: FileName, in folder: Descriptor) throws {
-        if let entry = try live?.link(node, as: name, in: folder) {
-            note(.linked(entry), for: node, at: path)
-            return try writer.progress.advance(try node.content?.size() ?? 0)
+    private func place(_ node: PackageNode, for path: PackagePath, at address: ItemAddress) throws {
+        if try live?.link(node, for: path, at: address) == true {
+            return try writer.progress.advance(node.content?.size() ?? 0)
         }
         try live?.requireNoDatabaseInUse(node)
         var desired = try writer.desired(of: node)
         try live?.inheritAttributes(for: node, at: path, into: &desired)
-        if let source = try writer.write(node, for: path, as: name, in: folder, like: desired) {
-            note(source, for: node, at: path)
-        }
-    }
-
-    private func note(_ source: StagedItem.Source, for node: PackageNode, at path: PackagePath) {
-        staged.append(StagedItem(path: path, node: node, source: source))
+        guard let item = try writer.write(node, for: path, at: address, like: desired) else { return }
+        staged.append(item)
+        transaction.stagedFingerprints[path] = item.fingerprint
     }
 }

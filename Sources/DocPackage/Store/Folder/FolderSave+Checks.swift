@@ -1,24 +1,16 @@
 /// Looks at the live package before a save: is all that it touches still as it was opened, and may it be changed?
-struct SaveCheck {
-    let lock: PackageLock
-    let index: FolderIndex
-    let changes: [NodeChange]
-    let progress: PackageProgress
-
+extension FolderSave {
     private func display(_ path: PackagePath) -> SystemPath { lock.path.appending(path) }
 
     private func liveFolder(_ path: PackagePath) throws -> Descriptor? {
-        try attempt("open it", display(path)) { try unless(\.isGone) { try lock.item.openFolder(at: path.components) } }
+        try attempt("open it", display(path)) { try lock.item.folder(at: path) }
     }
 
-    /// The folders whose listings the save changes, and the root.
-    private var touchedFolders: [PackagePath] {
-        Set(changes.filter { !$0.isOfFolderItself }.map(\.path.parent) + [.root]).sorted()
-    }
+    private var touchedFolders: [PackagePath] { plan.touchedFolders.union([.root]).sorted() }
 
     func requireWritable() throws {
         // The commit first sets the mode of a folder that the save itself makes writable.
-        let opened = try changes.filter {
+        let opened = try plan.changes.filter {
             try $0.isOfFolderItself && !$0.path.isRoot && ($0.new?.permissions() ?? 0) & 0o700 == 0o700
         }.map(\.path)
         for path in touchedFolders where try !opened.contains(path) && liveFolder(path)?.isWritable() == false {
@@ -30,12 +22,11 @@ struct SaveCheck {
     }
 
     /// Loads all that leaves its place, for the record and for the snapshots that will outlive the save.
-    func leavingItems(moving moves: [SavePlan.Move]) throws -> IndexUpdate {
-        let destinations = Dictionary(moves.map { ($0.from, $0.to) }) { first, _ in first }
+    func leavingItems(moving destinations: [PackagePath: PackagePath]) throws -> IndexUpdate {
         var update = IndexUpdate()
-        for change in changes {
+        for change in plan.changes {
             try change.old?.walk(at: change.path) { path, node in
-                try progress.checkCancellation()
+                try lock.progress.checkCancellation()
                 // A socket that a save left out is in the tree and not on disk.
                 guard let entry = index.entry(at: path) else {
                     guard node.kind == .special else { throw PackageError.conflict(display(path)) }
@@ -59,16 +50,13 @@ struct SaveCheck {
 
     /// Throws `conflict` unless what leaves is unchanged and no open database, and the places of additions are free.
     func requireUnchanged(_ update: IndexUpdate) throws {
-        try OpenDatabaseCheck(lock: lock, changes: changes).run(update)
-        let tops = Set(changes.map(\.path))
+        try requireNoOpenDatabase(update)
+        let isChanged = { [self] in try !index.isUnchanged($0, listingFolders: $1, progress: lock.progress) }
         // A desktop's own files in a folder that goes are nobody's work.
-        let dropped = update.dropped.filter { tops.contains($0.path) || !$0.path.isClutter }
-        var conflicts = try dropped.filter { try !index.isUnchanged($0, listingFolders: true, progress: progress) }.map(
-            \.path)
-        conflicts += try update.moved.filter {
-            try !index.isUnchanged($0.item, listingFolders: false, progress: progress)
-        }.map(\.item.path)
-        for change in changes where change.old == nil || change.isOfFolderItself {
+        let dropped = update.dropped.filter { plan.itemPaths.contains($0.path) || !$0.path.isClutter }
+        var conflicts = try dropped.filter { try isChanged($0, true) }.map(\.path)
+        conflicts += try update.moved.filter { try isChanged($0.item, false) }.map(\.item.path)
+        for change in plan.changes where change.old == nil || change.isOfFolderItself {
             let folder = change.isOfFolderItself ? change.path : change.path.parent
             if try liveFolder(folder) == nil || (change.old == nil && occupant(of: change.path) == .exact) {
                 conflicts.append(change.path)
@@ -78,7 +66,9 @@ struct SaveCheck {
     }
 
     /// Whether the file system takes the name of an addition for one that is there, as in another letter case.
-    func hasAlias() throws -> Bool { try changes.contains { try $0.old == nil && occupant(of: $0.path) == .alias } }
+    func hasAlias() throws -> Bool {
+        try plan.changes.contains { try $0.old == nil && occupant(of: $0.path) == .alias }
+    }
 
     private enum Occupant {
         case nobody, exact, alias
@@ -95,7 +85,7 @@ struct SaveCheck {
     /// that the save works in.
     func watchFolders() throws -> () throws -> Void {
         let inodes = try touchedFolders.map { ($0, try liveFolder($0)?.status().inode) }
-        return {
+        return { [self] in
             let root = try unless(\.isGone, lock.path.openFolder)
             for (path, inode) in inodes where index.traits.hasStableInodes || path.isRoot {
                 guard try unless(\.isGone, { try root?.openFolder(at: path.components).status().inode }) == inode else {
@@ -106,11 +96,12 @@ struct SaveCheck {
     }
 
     /// Throws unless items can be renamed between the package and a stage in `place`, and the dropped ones deleted.
-    func requireRetirable(_ dropped: [LeavingItem], into place: FileStatus) throws {
+    func requireRetirable(_ dropped: [LeavingItem], into place: Descriptor) throws {
+        let home = try place.status()
         let folders = dropped.filter { $0.entry.kind == .folder }.map(\.path)
         for path in touchedFolders + folders {
             guard let folder = try liveFolder(path), case let status = try folder.status() else { continue }
-            guard status.sharesMount(with: place) else {
+            guard status.sharesMount(with: home) else {
                 throw PackageError(
                     .unsupported, at: display(path).location,
                     reason: "this is a mount point, and a save cannot rename items across one",

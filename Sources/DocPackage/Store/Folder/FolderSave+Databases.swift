@@ -1,22 +1,15 @@
 /// Refuses a save that would replace, remove or move a SQLite database which a program has open, or part it from its
 /// sidecar files, or give it those of another.
-struct OpenDatabaseCheck {
-    let lock: PackageLock
-    let changes: [NodeChange]
-
+extension FolderSave {
     /// Throws `conflict`.
-    func run(_ update: IndexUpdate) throws {
-        let tops = Set(changes.filter { !$0.isOfFolderItself }.map(\.path))
-        let isTouched = { (path: PackagePath) in (path.ancestors + [path]).contains(where: tops.contains) }
-        var files = Array(tops) + update.dropped.filter { $0.entry.kind == .file }.map(\.path)
+    func requireNoOpenDatabase(_ update: IndexUpdate) throws {
+        var files = Array(plan.itemPaths) + update.dropped.filter { $0.entry.kind == .file }.map(\.path)
         for (item, _) in update.moved where item.entry.kind == .folder { files += try suspects(below: item.path) }
         let candidates = files.flatMap { path in
             [path] + [path.name?.databaseOfSidecar.map(path.parent.appending)].compactMap { $0 }
         }
         for (parent, paths) in Dictionary(grouping: Set(candidates), by: \.parent) {
-            guard let folder = try unless(\.isOutOfReach, { try lock.item.openFolder(at: parent.components) }) else {
-                continue
-            }
+            guard let folder = try readableFolder(parent) else { continue }
             for name in paths.compactMap(\.name) {
                 guard let status = try folder.status(of: name), try folder.isDatabaseInUse(name, status: status) else {
                     continue
@@ -24,7 +17,7 @@ struct OpenDatabaseCheck {
                 // Nobody has a database open that has no lock, so it may go if its sidecars go with it.
                 let sidecars = try Sidecar.allCases.filter { try folder.status(of: $0, beside: name) != nil }.map(
                     name.appending)
-                let isWhole = ([name] + sidecars).map(parent.appending).allSatisfy(isTouched)
+                let isWhole = ([name] + sidecars).map(parent.appending).allSatisfy(plan.touches)
                 let location = lock.path.appending(parent.appending(name)).location
                 if try folder.uses(of: ([name] + sidecars).map { ($0, 0) }).contains(where: \.isLocked) {
                     throw PackageError(
@@ -42,16 +35,19 @@ struct OpenDatabaseCheck {
                     suggestion: "Read it once with sqlite3 or its own program, or move or remove those files with it")
             }
         }
-        for change in changes where change.old == nil { try requireNoStraySidecar(of: change, unless: isTouched) }
+        for change in plan.items where change.old == nil { try requireNoStraySidecar(of: change) }
     }
 
-    private func requireNoStraySidecar(of addition: NodeChange, unless isTouched: (PackagePath) -> Bool) throws {
+    private func readableFolder(_ path: PackagePath) throws -> Descriptor? {
+        try unless(\.isOutOfReach) { try lock.item.openFolder(at: path.components) }
+    }
+
+    private func requireNoStraySidecar(of addition: NodeChange) throws {
         let parent = addition.path.parent
         guard let name = addition.path.name, let size = try addition.new?.content?.size(), size > 0,
-            FileUse.isDatabaseSize(size),
-            let folder = try unless(\.isOutOfReach, { try lock.item.openFolder(at: parent.components) }),
+            FileUse.isDatabaseSize(size), let folder = try readableFolder(parent),
             let stray = try folder.pendingSidecar(beside: name).map({ parent.appending(name.appending($0)) }),
-            !isTouched(stray)
+            !plan.touches(stray)
         else { return }
         throw PackageError(
             .conflict, at: lock.path.appending(stray).location,
@@ -64,9 +60,7 @@ struct OpenDatabaseCheck {
         var (found, pending) = ([PackagePath](), [top])
         while let path = pending.popLast() {
             try path.checkDepth()
-            for item in try unless(\.isOutOfReach, { try lock.item.openFolder(at: path.components).listInAnyOrder() })
-                ?? []
-            {
+            for item in try unless(\.isOutOfReach, { try readableFolder(path)?.listInAnyOrder() ?? [] }) ?? [] {
                 if item.kind == .folder {
                     pending.append(path.appending(item.name))
                 } else if found.count < CommitChoice.mostLinks || item.name.databaseOfSidecar != nil {
