@@ -7,6 +7,13 @@ extension PackageError {
             suggestion: "Look at the new version and make the change again, or save under another name")
     }
 
+    static func disturbedStage(of place: some ErrorPlace) -> PackageError {
+        PackageError(
+            .io, at: place.location,
+            reason: "another program deleted some of this save's temporary files, so nothing was saved",
+            suggestion: "Try again, and keep cleaners such as `git clean` away from folders called .docpkg-*")
+    }
+
     static func locked(_ place: some ErrorPlace) -> PackageError {
         PackageError(
             .lockTimedOut, at: place.location, reason: "another program holds the package's lock",

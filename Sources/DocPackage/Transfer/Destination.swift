@@ -5,7 +5,7 @@ struct Destination {
     private let access: AccessHold?
     /// What is there now, which the caller has agreed to replace.
     let occupant: FileStatus?
-    /// From tidying the folder.
+    /// From finishing an interrupted commit, and from tidying the folder.
     let notices: [PackageNotice]
     /// Set where a package that is made here is a zip, which its name decides.
     var zipLayout: ZipLayout?
@@ -25,11 +25,13 @@ struct Destination {
         (self.path, self.access, self.settings) = (path, access, settings)
         zipLayout = ZipLayout(named: path.name)
         let sweep = StageSweep(package: path, settings: settings)
+        var recovered: [PackageNotice] = []
         occupant = try attempt("make it", path) {
             let site = try PackageSite(path)
             // A package that is missing in the middle of a commit comes back. One that is there is mended under its lock.
-            if try site.root.status() == nil, try sweep.finishInterruptedCommit() == nil {
-                throw PackageError.taken(path)
+            if try site.root.status() == nil {
+                guard let heard = try sweep.finishInterruptedCommit() else { throw PackageError.taken(path) }
+                recovered = heard
             }
             return try site.root.status()
         }
@@ -48,7 +50,7 @@ struct Destination {
             }
         }
         // A folder that is replaced is saved over, and that save tidies.
-        notices = occupant?.kind == .folder ? [] : sweep.tidy()
+        notices = recovered + (occupant?.kind == .folder ? [] : sweep.tidy())
     }
 
     /// Makes one file, whole or not at all. A file that it replaces hands on its permissions.

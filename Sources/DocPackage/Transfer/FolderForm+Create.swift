@@ -38,7 +38,10 @@ extension FolderForm {
                     index = try FolderIndex(
                         folder: staged, path: path, for: use, opening: window, settings: destination.settings)
                 }
-                return [try .replacingRoot(destination.occupant, by: slot)]
+                return [
+                    try transaction.replacement(
+                        at: .root, by: slot, replacing: destination.occupant.map(RecordedTree.init(dropping:)))
+                ]
             })
             return try transaction.finish()
         }

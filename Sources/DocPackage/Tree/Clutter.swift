@@ -5,6 +5,9 @@ enum Clutter {
     /// Where the Finder's zips keep their AppleDouble files.
     static let finderFolder: FileName = "__MACOSX"
 
+    /// The first bytes of an AppleDouble file.
+    fileprivate static let appleDoubleMark: [UInt8] = [0, 5, 0x16, 7]
+
     private static let files: [[UInt8]] = [
         ".ds_store", ".directory", ".localized", ".apdisk", "icon\r", "thumbs.db", "ehthumbs.db", "ehthumbs_vista.db",
         "desktop.ini",
@@ -44,6 +47,17 @@ extension PackagePath {
     var companion: PackagePath? { name.map { parent.appending($0.companion) } }
 }
 
+extension ItemAddress {
+    /// Whether the item on disk, which has `path` in its package, is clutter. One that is gone goes by its name.
+    func isClutter(at path: PackagePath) throws -> Bool {
+        guard path.name?.accompanied != nil, !path.isInClutterFolder, let found = try status() else {
+            return path.isClutter
+        }
+        return try found.kind == .file
+            && unless(\.isOutOfReach) { try openFile().read(4, at: 0) } == Clutter.appleDoubleMark
+    }
+}
+
 extension PackageNode {
     /// Whether this item is clutter, with all that it holds. It reads four bytes of a file called `._*`, and no other.
     func isClutter(named name: FileName?) throws -> Bool {
@@ -60,7 +74,7 @@ extension PackageNode {
     /// A file of the user's may start with "._" too, so its first bytes decide.
     func isAppleDouble(named name: FileName?) throws -> Bool {
         guard name?.accompanied != nil, let content else { return false }
-        return try content.data(in: 0..<4).elementsEqual([0, 5, 0x16, 7])
+        return try content.data(in: 0..<4).elementsEqual(Clutter.appleDoubleMark)
     }
 
     /// The items of a folder that are not clutter, or nil for another kind.

@@ -13,10 +13,7 @@ import Testing
     init() throws {
         scratch = try Scratch(inMemory: true)
         try scratch.write(Self.old.filter { $0.value != "/" }, in: "here/Doc")
-        let renames = Atomic(0)
-        _ = try? Interceptor { call, _ in
-            renames.add(call.isRename ? 1 : 0, ordering: .relaxed).newValue > 3 ? .fail(EIO) : .proceed
-        }.run { [scratch] in
+        Self.crash(afterRenames: 3) { [scratch] in
             try PackageStore.update(scratch.url("here/Doc"), options: scratch.options(.inPlace)) {
                 for name in ["a", "b", "added/c"] { try $0.write("new \(name)", to: PackagePath(name)) }
                 try $0.remove("gone")
@@ -24,6 +21,13 @@ import Testing
             }
         }
         try #require(try ["a", "b"].map { try scratch.read("here/Doc/\($0)") } == ["new a", "old b"])
+    }
+
+    private static func crash(afterRenames count: Int, _ save: () throws -> SaveResult) {
+        let renames = Atomic(0)
+        _ = try? Interceptor { call, _ in
+            renames.add(call.isRename ? 1 : 0, ordering: .relaxed).newValue > count ? .fail(EIO) : .proceed
+        }.run(save)
     }
 
     private var stage: String { "here/\(StageName.armed(for: "Doc").text)" }
@@ -87,7 +91,7 @@ import Testing
     @Test(arguments: [
         ("a", "printf THEIR > a"), ("a", "printf THEIR > t && mv t a"), ("gone", "printf THEIR > gone"),
         ("a", "touch -r a ../t && printf THEIR 1<> a && touch -r ../t a && rm ../t"),
-        ("added/x", "printf THEIR > added/x"),
+        ("added/x", "printf THEIR > added/x"), ("added/._x", "printf THEIR > added/._x"),
         ("added/c", "printf THEIR > added/c"), ("b", "printf THEIR > b"),
     ])
     func whatAnotherProgramWroteSinceStaysAndSoDoesTheOldVersion(path: String, change: String) throws {
@@ -100,6 +104,53 @@ import Testing
         #expect(kinds == (path == "b" ? [] : [.recovered, .interruptedSave]))
         if path != "b" { #expect(try texts(in: "here").contains("new b")) }
         #expect(try !scratch.names(in: "here").contains { $0.hasPrefix(".docpkg-") })
+    }
+
+    @Test func anotherProgramsItemAtTheEndOfAMoveIsNotTakenForTheMovedOne() throws {
+        try scratch.shell("cd here/Doc && mv sub ../../away && mkdir added/sub && printf THEIR > added/sub/x")
+        #expect(try scratch.open("here/Doc").tree.text(at: "added/sub/x") == "THEIR")
+    }
+
+    @Test func anEditOfAFileThatTheSaveHadRestoredStays() throws {
+        try scratch.write(["a": "old a", "b": "old b"], in: "Other")
+        let store = try scratch.open("Other", .inPlace)
+        var earlier = store.tree
+        try store.edit { try $0.remove("a") }
+        try earlier.write("new b", to: "b")
+        Self.crash(afterRenames: 1) { try store.save(earlier) }
+        try #require(scratch.status("Other/a").st_nlink == 2)
+        try scratch.shell("printf THEIR 1<> Other/a")
+        #expect(try scratch.open("Other").tree.contents() == ["a": "THEIR", "b": "old b"])
+        withExtendedLifetime(earlier) {}
+    }
+
+    @Test(.needsLinux) func aStageWhoseNameANamesakeHoldsIsFoundWithoutTheStateFolder() throws {
+        try scratch.shell("mv here/Doc Away")
+        let made = try PackageStore.create(
+            at: scratch.url("here/Doc"), tree: PackageTree(["a": "1", "b": "1"]), options: scratch.options(.inPlace))
+        #expect(made.notices.map(\.path) == [scratch.url(stage).path])
+        Self.crash(afterRenames: 1) {
+            try made.edit { for name in ["a", "b"] as [PackagePath] { try $0.write("2", to: name) } }
+        }
+        try #require(scratch.contents(of: "here/Doc") == ["a": "2", "b": "1"])
+        try scratch.shell("rm -r state")
+        #expect(try scratch.open("here/Doc").tree.contents() == ["a": "1", "b": "1"])
+    }
+
+    @Test func aFullDiskIsNoReasonToTryAgainWhileTheStageIsArmed() throws {
+        let store = try scratch.open("here/Doc", .inPlace)
+        let exchanges = Atomic(0)
+        let fullDisk = Interceptor { call, _ in
+            let count = exchanges.add(call.kind == .exchange ? 1 : 0, ordering: .relaxed).newValue
+            let isDisarming = count > 2 && call.kind == .rename && call.name.map(Stage.isStageName) == true
+            return isDisarming || (call.kind == .exchange && count == 2) ? .fail(ENOSPC) : .proceed
+        }
+        expectError(.io) {
+            try fullDisk.run {
+                try store.edit { for name in ["a", "b"] as [PackagePath] { try $0.write("2", to: name) } }
+            }
+        }
+        #expect(try scratch.open("here/Doc").tree.contents() == Self.old)
     }
 
     @Test(arguments: [

@@ -46,6 +46,23 @@ import Testing
         #expect(try scratch.read("Doc/assets/deep/theirs") == "x")
     }
 
+    @Test(arguments: ["._new", "._old"], [false, true]) func aUsersFileWithAnAppleDoublesNameIsNoClutter(
+        name: String, isLate: Bool
+    ) throws {
+        try scratch.write(["Doc/assets/._old": "mine"])
+        let store = try scratch.open()
+        let write = { @Sendable [scratch] in try scratch.write(["Doc/assets/\(name)": "theirs"]) }
+        let remove = { try store.edit { try $0.remove("assets") } }
+        try scratch.write(["Doc/assets/._a.bin": "\0\u{5}\u{16}\u{7} attributes"])
+        if isLate {
+            _ = try Interceptor.once(before: \.isRename, write).run(remove)
+            #expect(try scratch.contents(of: "Doc.recovered-1") == ["assets": "/", "assets/\(name)": "theirs"])
+        } else {
+            try write()
+            expectError(.conflict, remove)
+        }
+    }
+
     @Test func aTouchOrAChangeElsewhereIsNoConflict() throws {
         let store = try scratch.open()
         var tree = store.tree
@@ -213,6 +230,16 @@ import Testing
             try $0.write("1", to: "n")
         }
         #expect(try scratch.read("Doc/assets/deep/triplet") == "hello")
+    }
+
+    @Test(arguments: [0, 600]) func aSwapHidesNoWriteToAFileWithTwoNames(filesBefore: Int) throws {
+        try scratch.shell("ln Doc/assets/a.bin twin && cd Doc && for n in $(seq \(filesBefore)); do : > $n; done")
+        let store = try scratch.open("Doc", .swap)
+        // An open does not look at a file behind so many others.
+        try filesBefore == 0 ? rewriteUnseen("assets/a.bin", with: "bbbb") : scratch.write(["twin": "theirs"])
+        try store.edit(Self.editEverywhere)
+        expectError(.changedOnDisk) { try store.tree.data(at: "assets/a.bin") }
+        expectError(.conflict) { try store.edit { try $0.write("mine", to: "assets/a.bin") } }
     }
 
     @Test func anEditFromBeforeARefreshMustBeMergedOrMadeAgain() throws {

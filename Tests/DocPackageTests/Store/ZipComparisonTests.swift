@@ -26,6 +26,27 @@ struct ZipComparisonTests {
         }
     }
 
+    @Test(arguments: rewrites) func aRewriteDuringASaveIsAConflict(rewrite: String) throws {
+        try makeTwins(padding: 0)
+        let (store, theirs) = (try scratch.open("a.zip"), try Data(contentsOf: scratch.url("b.zip")))
+        Interceptor.once(before: { $0.kind == .sync }, { try scratch.shell(rewrite) }).run {
+            _ = expectError(.conflict) { try store.edit { try $0.write("mine", to: "other") } }
+        }
+        #expect(try Data(contentsOf: scratch.url("a.zip")) == theirs)
+    }
+
+    @Test(.needsLinux, arguments: [false, true]) func attributesThatChangeDuringASaveStayChanged(isLate: Bool) throws {
+        try makeTwins(padding: 0)
+        let store = try scratch.open("a.zip")
+        let change = "chmod 640 a.zip && setfattr -n user.tag -v red a.zip"
+        _ = try Interceptor.once(before: { isLate ? $0.isRename : $0.kind == .sync }, { try scratch.shell(change) }).run
+        {
+            try store.edit { try $0.write("mine", to: "other") }
+        }
+        #expect(try scratch.shell("stat -c %a a.zip && getfattr --only-values -n user.tag a.zip") == "640\nred")
+        try store.edit { try $0.write("again", to: "other") }
+    }
+
     @Test(arguments: rewrites, [0, 5 << 20])
     func anEqualChecksumHidesNoOutsideChange(rewrite: String, padding: Int) throws {
         try makeTwins(padding: padding)

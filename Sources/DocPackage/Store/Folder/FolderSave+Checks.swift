@@ -53,32 +53,26 @@ extension FolderSave {
         try requireNoOpenDatabase(update)
         let isChanged = { [self] in try !index.isUnchanged($0, listingFolders: $1, progress: lock.progress) }
         // A desktop's own files in a folder that goes are nobody's work.
-        let dropped = update.dropped.filter { plan.itemPaths.contains($0.path) || !$0.path.isClutter }
+        let dropped = try update.dropped.filter { item in
+            try plan.itemPaths.contains(item.path) || !item.path.isClutter
+                || liveFolder(item.path.parent)?[item.path.name ?? "."].isClutter(at: item.path) == false
+        }
         var conflicts = try dropped.filter { try isChanged($0, true) }.map(\.path)
         conflicts += try update.moved.filter { try isChanged($0.item, false) }.map(\.item.path)
         for change in plan.changes where change.old == nil || change.isOfFolderItself {
             let folder = change.isOfFolderItself ? change.path : change.path.parent
-            if try liveFolder(folder) == nil || (change.old == nil && occupant(of: change.path) == .exact) {
+            if try liveFolder(folder) == nil || (change.old == nil && isListed(change.path)) {
                 conflicts.append(change.path)
             }
         }
         if let first = conflicts.first { throw PackageError.conflict(display(first), more: conflicts.count - 1) }
     }
 
-    /// Whether the file system takes the name of an addition for one that is there, as in another letter case.
-    func hasAlias() throws -> Bool {
-        try plan.changes.contains { try $0.old == nil && occupant(of: $0.path) == .alias }
-    }
+    /// Whether the file system has an item for this path, if only under another spelling of its name.
+    func isTaken(_ path: PackagePath) throws -> Bool { try liveFolder(path.parent)?[path.name ?? "."].exists() == true }
 
-    private enum Occupant {
-        case nobody, exact, alias
-    }
-
-    private func occupant(of path: PackagePath) throws -> Occupant {
-        guard let name = path.name, let folder = try liveFolder(path.parent), try folder.status(of: name) != nil else {
-            return .nobody
-        }
-        return try folder.listInAnyOrder().contains { $0.name == name } ? .exact : .alias
+    private func isListed(_ path: PackagePath) throws -> Bool {
+        try isTaken(path) && liveFolder(path.parent)?.listInAnyOrder().contains { $0.name == path.name } == true
     }
 
     /// Returns a check that throws `conflict` where another program has since put other folders in the places of those

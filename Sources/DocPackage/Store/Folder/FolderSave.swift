@@ -14,7 +14,7 @@ final class FolderSave {
         plan = SavePlan(changes)
         try requireWritable()
         // A rename cannot go to a name that the file system takes for one in use.
-        if try !hasAlias() { try plan.findMoves() }
+        if try !changes.contains(where: { try $0.old == nil && isTaken($0.path) }) { try plan.findMoves() }
     }
 
     private func result(of findings: CommitChoice.Findings) throws -> SaveResult {

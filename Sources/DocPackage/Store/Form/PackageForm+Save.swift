@@ -33,7 +33,7 @@ extension PackageForm {
             result.notices = try tidied + result.notices + finish() + (observed?.didCommit(isConfirmed: true) ?? [])
         } catch {
             _ = observed?.didCommit(isConfirmed: false)
-            throw error
+            throw (error as? PackageError)?.mentioning(tidied) ?? error
         }
         return result
     }

@@ -5,12 +5,6 @@ enum CommitStep: Sendable {
     case move(RecordedItem, from: PackagePath, to: PackagePath)
     case setPermissions(ofFolder: PackagePath, from: UInt16, to: UInt16)
 
-    /// The step that puts what was built in `slot` in the place of the whole item, whose status is `old`.
-    static func replacingRoot(_ old: FileStatus?, by slot: Slot) throws -> CommitStep {
-        .replace(
-            try Replacement(at: .root, by: slot, replacing: old.map { RecordedTree(top: RecordedItem(.dropped, $0)) }))
-    }
-
     var replacement: Replacement? {
         if case .replace(let replacement) = self { replacement } else { nil }
     }
@@ -32,14 +26,6 @@ struct Replacement: Sendable {
     let slot: Slot
     var staged: RecordedTree?
     var old: RecordedTree?
-}
-
-extension Replacement {
-    /// The step for whatever has been built in `slot`.
-    init(at path: PackagePath, by slot: Slot, replacing old: RecordedTree?) throws {
-        let staged = try slot.new.status().map { RecordedTree(top: RecordedItem(.staged, $0)) }
-        self.init(path: path, slot: slot, staged: staged, old: old)
-    }
 }
 
 /// The names in a stage that belong to one replacement.

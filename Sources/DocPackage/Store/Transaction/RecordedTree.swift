@@ -56,6 +56,10 @@ struct RecordedTree: Sendable {
     /// Second versions of those items, which only the record of a spare of release 1.0 has.
     var alternatives: [PackagePath: [FileName: RecordedItem]] = [:]
 
+    init(top: RecordedItem) { self.top = top }
+
+    init(dropping item: FileStatus) { top = RecordedItem(.dropped, item) }
+
     /// What is recorded at `path`, which is the top or no folder.
     func versions(at path: PackagePath) -> [RecordedItem] {
         path.name.map { [folders[path.parent]?[$0], alternatives[path.parent]?[$0]].compactMap { $0 } } ?? [top]
@@ -89,18 +93,17 @@ struct RecordedTree: Sendable {
     /// Whether all that is at and below `address` is recorded here and unchanged, so that deleting it loses nothing.
     func accountsFor(_ address: ItemAddress, on traits: FileSystemTraits) throws -> Bool {
         try address.allSatisfy { path, item, found in
-            if path.isClutter { return true }
+            if try item.isClutter(at: path) { return true }
             if found.kind == .folder { return top.stamp.kind == .folder && folders[path] != nil }
             guard let known = path.isRoot ? top : folders[path.parent]?[item.name] else { return false }
-            return try (known.isLink(found, on: traits) && found.links > 1)
-                || known.isUnchanged(item, found, on: traits)
+            return try known.isUnchanged(item, found, on: traits)
         }
     }
 
     /// Records all of a staged item, with the bytes of its files of up to `fingerprintedSize`.
     mutating func scan(_ address: ItemAddress, fingerprintedSize: Int64, known: (PackagePath) -> Fingerprint?) throws {
         _ = try address.allSatisfy { path, item, found in
-            var recorded = RecordedItem(found.links > 1 ? .linked : .staged, found)
+            var recorded = RecordedItem(.staged, found)
             if found.kind == .file, found.size <= fingerprintedSize {
                 recorded.fingerprint = try known(path) ?? unless(\.isDenied) { try Fingerprint.of(item.openFile()) }
             }

@@ -1,29 +1,44 @@
 /// The hard links of a swapped folder, which are most of it.
 extension Retirement {
-    /// Removes from the package what another program removed from the old folder after it was linked.
+    /// Removes from the package what another program removed from the old folder before the swap at `time`.
     ///
     /// Only the commit itself may do this, before it deletes anything. Later, a missing link proves nothing.
-    func repeatRemovals() throws {
-        guard recorded.top.role == .copied else { return }
-        // A folder comes after those in it.
-        for (path, files) in recorded.folders.sorted(by: { $0.key > $1.key }) {
-            let listing = try unless(\.isGone) { try top.openFolder(at: path).listInAnyOrder() }
-            let present = Set(listing?.map(\.name) ?? [])
-            for (name, item) in files where item.role == .linked && !present.contains(name) {
-                try remove(item, at: path.appending(name))
-            }
-            guard listing == nil, let gone = try live(path) else { continue }
+    func repeatRemovals(madeBefore time: Timestamp) throws {
+        guard recorded.top.role == .copied, case (let files, let folders) = try missingItems(),
+            files.count + folders.count > 0
+        else { return }
+        // A program that cleans the stage away removes links too. It goes on with that, and it does so after the swap,
+        // as the ctime of the other link tells.
+        Timestamp.now.waitUntilPassed()
+        guard try missingItems().files.count == files.count, try top.exists() else { return }
+        for (item, path) in files {
+            if let seen = try live(path)?.status(), seen.stamp == item.stamp, seen.changed > time { return }
+        }
+        for (item, path) in files { try remove(item, at: path, before: time) }
+        for case let gone? in try folders.sorted(by: >).map(live) {
             try unless({ $0.isOccupied || $0.isOutOfReach }, { try gone.folder.removeFolder(gone.name) })
             try gone.folder.sync()
         }
     }
 
-    private func remove(_ item: RecordedItem, at path: PackagePath) throws {
+    /// The links and the folders that are recorded, and not in the retired folder any more.
+    private func missingItems() throws -> (files: [(RecordedItem, PackagePath)], folders: [PackagePath]) {
+        var (files, folders): ([(RecordedItem, PackagePath)], [PackagePath]) = ([], [])
+        for (path, known) in recorded.folders {
+            let listing = try unless(\.isGone) { try top.openFolder(at: path).listInAnyOrder() }
+            let present = Set(listing?.map(\.name) ?? [])
+            if listing == nil { folders.append(path) }
+            files += known.filter { $1.role == .linked && !present.contains($0) }.map { ($1, path.appending($0)) }
+        }
+        return (files, folders)
+    }
+
+    private func remove(_ item: RecordedItem, at path: PackagePath, before time: Timestamp) throws {
         let aside = top.folder["removed"]
         // A write makes the ctime the mtime, and the removal of the other link moves it on. A file that was written
         // after that removal is in use again.
         guard let file = try live(path), let seen = try file.status(), seen.inode == item.stamp.inode,
-            seen.stamp == item.stamp || seen.changed > seen.modified,
+            seen.stamp == item.stamp || seen.changed > seen.modified, seen.changed <= time,
             try unless(\.isOutOfReach, { try file.rename(to: aside) }) != nil
         else { return }
         try aside.status()?.stamp == seen.stamp ? aside.unlink() : aside.rename(to: file)

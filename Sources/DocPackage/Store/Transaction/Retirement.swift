@@ -97,7 +97,7 @@ struct Retirement {
         var found = RetiredFate.Findings(role: versions.first?.role, hasOtherNames: file.links > 1)
         found.isUnchanged = try versions.contains { try $0.isUnchanged(item, file, on: traits) }
         found.isSharedFile = versions.contains { $0.isLink(file, on: traits) }
-        found.isClutter = file.kind == .file && origin.appending(path: path).isClutter
+        found.isClutter = try file.kind == .file && item.isClutter(at: origin.appending(path: path))
         guard !found.isUnchanged, let place = try live(path) else { return found }
         found.place =
             switch try place.status() {

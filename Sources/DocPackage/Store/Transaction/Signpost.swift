@@ -1,7 +1,7 @@
 /// Leads from a package to its armed stage, where the stage's name beside the package does not.
 ///
 /// A symlink in the state folder, named for the root's inode, finds the stage after the package was moved. A stage that
-/// is not beside its package is out of other users' sight, so then an extended attribute of the root names it too.
+/// is elsewhere, or has another name, is out of other users' sight, so then an extended attribute of the root names it too.
 struct Signpost {
     private static let attribute: FileName = "user.docpkg.stage"
 
@@ -27,7 +27,7 @@ struct Signpost {
             try shelf?.makePrivateFolder().deleteTree(name)
             try shelf?.openForSearch().makeSymlink(name, to: stage.path.bytes)
         }
-        guard stage.path.parent != site.path.parent else {
+        guard stage.path != StageName.armedPath(beside: site.path) else {
             // A save does not depend on the state folder.
             try? link()
             return []

@@ -46,10 +46,10 @@ extension StageRecovery {
         switch step {
         case .replace(let replacement):
             try undo(replacement, at: renamer.address(of: replacement.path))
-        case .move(_, let from, let to):
-            guard try isDone(step), case let item = try renamer.address(of: to), try !item.holdsDatabaseInUse() else {
-                return
-            }
+        case .move(let moved, let from, let to):
+            guard try isDone(step), case let item = try renamer.address(of: to), let found = try item.status(),
+                !traits.hasStableInodes || moved.isSameItem(as: found), try !item.holdsDatabaseInUse()
+            else { return }
             try item.rename(to: renamer.address(of: from))
         case .setPermissions(let path, let old, let new):
             guard let item = try site.address(of: path), let found = try item.status(), found.kind == .folder,

@@ -68,10 +68,10 @@ final class StageRecovery {
 
     // MARK: Emptying the stage
 
-    /// Deals with each slot of a stage that is not armed. Unless it `isOwnCommit`, which has just been synced, the
-    /// commit may have been killed at any point.
-    func clear(into recovery: RecoveryFolder, isOwnCommit: Bool = false) throws {
-        let isUndone = record.phase == .undone
+    /// Deals with each slot of a stage that is not armed. A commit that has just been synced gives the time of its
+    /// renames. Any other may have been killed at any point.
+    func clear(into recovery: RecoveryFolder, ownRenamesAt time: Timestamp? = nil) throws {
+        let (isOwnCommit, isUndone) = (time != nil, record.phase == .undone)
         var staged: [Replacement] = []
         var leftovers: [(step: Replacement, item: ItemAddress, isRetired: Bool)] = []
         for step in replacements {
@@ -102,7 +102,7 @@ final class StageRecovery {
             let retirement = Retirement(
                 top: item, recorded: recorded, origin: step.path, site: mayCarry ? site : nil, traits: traits,
                 recovery: recovery)
-            if isOwnCommit { try retirement.repeatRemovals() }
+            if let time { try retirement.repeatRemovals(madeBefore: time) }
             try retirement.run()
         }
         try stage.removeRecord()

@@ -24,7 +24,7 @@ struct StageSweep {
         let marked = try signpost?.destinations() ?? []
         guard mayWrite || marked.isEmpty else { throw NeedsWriting() }
         var notices: [PackageNotice] = []
-        let beside = package.parent.appending([StageName.armed(for: package.name).text])
+        let beside = StageName.armedPath(beside: package)
         let inside = settings.gate.access == nil ? [] : [package.appending([StageName.armedInside.text])]
         for path in [beside] + inside + marked.map(followed) where StageName(path.name)?.isArmed == true {
             do {

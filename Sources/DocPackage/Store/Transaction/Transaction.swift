@@ -4,7 +4,7 @@
 /// 1. **Build** the new items in a stage.
 /// 2. **Record** the steps. Where there are several, arm the stage, so that every opener finds it.
 /// 3. **Sync** the items, the record and the armed name.
-/// 4. **Check again** that nothing which the steps replace has changed.
+/// 4. **Check again** that nothing which the steps replace has changed, and that the stage lacks nothing.
 /// 5. **Rename**, back to back. An error here is rolled back.
 /// 6. **Sync** the folders on both sides of the renames, and disarm the stage.
 /// 7. **Retire** what was replaced. Nothing is deleted before this.
@@ -34,6 +34,9 @@ final class Transaction {
     private var record: StageRecord?
     /// The fingerprints that building has yielded, so that the record need not read those files again.
     var stagedFingerprints: [PackagePath: Fingerprint] = [:]
+    /// How many files and symlinks each staged folder has been given, by the names that lead to it from the stage.
+    var stagedFileCounts: [[FileName]: Int] = [:]
+    private var renamedAt: Timestamp = .now
     /// Whether a crash in the middle would have needed recovery.
     private(set) var wasArmed: Bool = false
 
@@ -63,6 +66,13 @@ final class Transaction {
         return Slot(folder: try staging().stage.folder, number: slotCount)
     }
 
+    /// The step that puts what has been built in `slot` at `path`.
+    func replacement(at path: PackagePath, by slot: Slot, replacing old: RecordedTree?) throws -> CommitStep {
+        guard let built = try slot.new.status() else { throw PackageError.disturbedStage(of: site.path) }
+        return .replace(
+            Replacement(path: path, slot: slot, staged: RecordedTree(top: RecordedItem(.staged, built)), old: old))
+    }
+
     /// Builds one file to take the place of the whole item, which has the status `old` or is not there.
     func stageFile(permissions: UInt16, replacing old: FileStatus?, write: (Descriptor, ItemAddress) throws -> Void)
         throws -> [CommitStep]
@@ -71,7 +81,7 @@ final class Transaction {
         let file = try slot.folder.createFile(slot.new.name, permissions: permissions)
         try write(file, slot.new)
         try staging().syncs.add(file)
-        return [try .replacingRoot(old, by: slot)]
+        return [try replacement(at: .root, by: slot, replacing: old.map(RecordedTree.init(dropping:)))]
     }
 
     // MARK: The order
@@ -88,6 +98,7 @@ final class Transaction {
             try syncStage()
             try renamer.prepare(steps)
             try checkAgain()
+            try requireWholeStage()
             try progress.checkCancellation()
             try rename {
                 do {
@@ -95,6 +106,7 @@ final class Transaction {
                         started += 1
                         try perform(step)
                     }
+                    renamedAt = .now
                 } catch {
                     throw rollBack(steps.prefix(started), after: error)
                 }
@@ -122,7 +134,7 @@ final class Transaction {
             + RecoveryFolder.emptying(stage, of: site.path) { folder in
                 try disarm(stage)
                 try keep()
-                try StageRecovery(of: stage, record: record, at: site).clear(into: folder, isOwnCommit: true)
+                try StageRecovery(of: stage, record: record, at: site).clear(into: folder, ownRenamesAt: renamedAt)
             }
     }
 
@@ -181,6 +193,19 @@ final class Transaction {
         try record?.enter(.synced, in: stage)
     }
 
+    /// A cleaner may have been at the stage, and the commit would then replace whole folders with what it has left.
+    private func requireWholeStage() throws {
+        for (names, count) in stagedFileCounts {
+            try unless(\.isDenied) {
+                guard
+                    let listing = try staging().stage.folder.folder(at: PackagePath(components: names))?
+                        .listInAnyOrder(),
+                    listing.count(where: { $0.kind != .folder }) >= count
+                else { throw PackageError.disturbedStage(of: site.path) }
+            }
+        }
+    }
+
     private func perform(_ step: CommitStep) throws {
         let armNow = { [self] in
             guard fallback != .none else { throw NoExchange() }
@@ -208,10 +233,7 @@ final class Transaction {
 
     /// Deletes a stage from which nothing went live. What cannot go now stays for the next save.
     private func abandon() {
-        guard let stage = workspace?.stage, (try? stage.disarm(for: site.path, settings: settings)) != nil else {
-            return
-        }
-        if wasArmed { try? Signpost(for: site, settings: settings)?.remove() }
+        guard let stage = workspace?.stage, (try? disarm(stage)) != nil else { return }
         try? stage.discard()
     }
 
@@ -231,11 +253,13 @@ final class Transaction {
                 try recovery.clear(into: folder)
             }
             if notices.isEmpty { return error }
-            // Another commit must not start before this stage has been judged against the package as it is.
+            // Another commit must not start before this stage has been judged, so no error may invite a second try.
             let failure = PackageError(
-                .io, at: site.path.location, reason: "the save had to be taken back", suggestion: "Try again",
+                .io, at: site.path.location, reason: "the save had to be taken back",
+                suggestion: "Check that the disk has room, and try again",
                 underlying: error)
-            return (error as? PackageError ?? failure).mentioning(notices)
+            return (PackageError.Code.noSpace ~= error ? failure : error as? PackageError ?? failure).mentioning(
+                notices)
         }
         // No caller tries again after this code. Another commit must wait for the recovery that comes with the next lock.
         return PackageError(

@@ -9,7 +9,7 @@ final class ZipForm: PackageForm {
     private(set) var contents: ZipContents { didSet { tags.follow(contents.zip.file) } }
     private let tags: ZipTags
     private let use: FormUse
-    private var committed: Transaction?
+    private var committed: FolderSave.Committed?
     private var keep: ZipKeep = ZipKeep()
 
     var anchor: Descriptor? { contents.zip.file.descriptor }
@@ -138,23 +138,29 @@ final class ZipForm: PackageForm {
     private func replace(_ old: FileStatus, with rewrite: ZipRewrite, lock: PackageLock) throws {
         let transaction = try Transaction(
             for: path, settings: lock.settings, withoutExchange: .overwrite, progress: lock.progress)
+        let extended = try lock.item.extendedAttributes()
         var written = contents
         try transaction.commit {
             try transaction.stageFile(permissions: 0o600, replacing: old) { file, address in
                 try rewrite.write(to: file, progress: lock.progress)
                 let readable = try address.openFile()
                 try transaction.attributes.apply(
-                    Attributes(old), extended: lock.item.extendedAttributes(), to: file, at: path.location)
+                    Attributes(old), extended: extended, to: file, at: path.location)
                 written = try rewrite.verify(readable, gate: lock.settings.gate, progress: lock.progress)
                 try lock.extend(to: readable)
             }
         } checkAgain: {
-            guard try transaction.site.root.status()?.stamp.matches(old.stamp, on: lock.item.traits()) == true else {
-                throw PackageError.conflict(path)
-            }
+            // A new ctime that nothing else explains comes from a write which kept the size and the mtime.
+            guard let now = try transaction.site.root.status(),
+                try now.stamp.matches(old.stamp, on: lock.item.traits()),
+                try now.changed == old.changed || old.isDataless
+                    || (now.links, now.permissions, now.owner) != (old.links, old.permissions, old.owner)
+                    || lock.item.extendedAttributes() != extended
+            else { throw PackageError.conflict(path) }
         }
         lock.moveToExtension()
-        (contents, committed) = (written, transaction)
+        contents = written
+        committed = (transaction, InheritedAttributes(items: [(.root, old, extended)]))
     }
 
     /// Lets `tree` read from the file that was just written, so that the old one can go.
@@ -172,9 +178,9 @@ final class ZipForm: PackageForm {
     }
 
     func finish() throws -> [PackageNotice] {
-        guard let committed = committed.take() else { return [] }
+        guard let (transaction, inherited) = committed.take() else { return [] }
         keep.rescue()
-        return try committed.finish()
+        return try transaction.finish { try inherited.repeatChanges(after: transaction) }
     }
 
     func refresh(_ folders: Set<PackagePath>?, lock: PackageLock) throws -> [NodeChange] {

@@ -41,9 +41,10 @@ extension FolderIndex {
                 guard let found = try live.status(), found.kind == entry.kind else { return false }
                 if found.kind == .folder {
                     guard listingFolders else { return true }
-                    let names = Set(try live.openFolder().listInAnyOrder().map(\.name))
-                    return names.symmetricDifference((entry.children ?? [:]).keys).allSatisfy {
-                        item.path.appending($0).isClutter
+                    let folder = try live.openFolder()
+                    let names = Set(try folder.listInAnyOrder().map(\.name))
+                    return try names.symmetricDifference((entry.children ?? [:]).keys).allSatisfy {
+                        try folder[$0].isClutter(at: item.path.appending($0))
                     }
                 }
                 if accepts(found, of: live, for: entry) { return true }
@@ -82,10 +83,12 @@ extension FolderIndex {
             let entry = find(path)
             let children = use == .lasting ? try entry.flatMap { try load($0, from: folder) } : entry?.children
             for (name, status) in files {
+                // A file that another program has written must go on looking changed, under each of its names.
+                let known = children?[name]
+                guard known.map({ accepts(status, of: folder[name], for: $0) }) ?? top.window.covers(status.changed)
+                else { continue }
+                if let known { expectOwnCtimeChange(of: known) }
                 expectOwnCtimeChange(ofOtherNamesOf: status)
-                if let entry = children?[name], accepts(status, of: folder[name], for: entry) {
-                    expectOwnCtimeChange(of: entry)
-                }
             }
         }
     }

@@ -17,14 +17,15 @@ struct FolderMirror {
                 var desired = try live.attributes(ofFolder: source, status: folder.status, at: folder.path)
                 if touched.contains(folder.path) { desired.attributes.modified = nil }
                 if let source { try live.index.expectLinks(to: folder.files, in: source, at: folder.path) }
-                let links = folder.files.map { ($0.name, RecordedItem(.linked, $0.status)) }
-                old.folders[folder.path.relative(to: top.path)] = Dictionary(links) { first, _ in first }
                 return (
                     folder.path, try stager.makeFolder(for: folder.path, at: names(folder.path), like: desired).status()
                 )
             }
         }
-        try linkFiles(into: slot.new)
+        for (folder, links) in zip(look.folders, try linkFiles(into: slot.new)) {
+            old.folders[folder.path.relative(to: top.path)] = links
+            stager.transaction.stagedFileCounts[names(folder.path)] = links.count
+        }
         for change in live.plan.items {
             if let node = change.new { try stager.build(node, for: change.path, at: names(change.path)) }
         }
@@ -33,24 +34,31 @@ struct FolderMirror {
             old.add(try live.index.recorded(item.entry), at: item.path.relative(to: top.path))
         }
         if top.path.isRoot { try live.lock.extend(to: slot.new.openFolder()) }
-        return .replace(try Replacement(at: top.path, by: slot, replacing: old))
+        return try stager.transaction.replacement(at: top.path, by: slot, replacing: old)
     }
 
+    /// Returns the files of each folder that both versions now share. Any other is another program's work.
+    ///
     /// A job is one folder, because the kernel changes a folder one name at a time.
-    private func linkFiles(into mirror: ItemAddress) throws {
+    private func linkFiles(into mirror: ItemAddress) throws -> [[FileName: RecordedItem]] {
         let (folders, top, root, writer) = (look.folders, look.top, live.lock.item, stager.writer)
-        try Cores.forEach(folders.count, files: folders.reduce(0) { $0 + $1.files.count }) { number in
-            let path = folders[number].path
-            try writer.making(path) {
-                guard let source = try root.folder(at: path) else { return }
+        return try Cores.map(folders.count, files: folders.reduce(0) { $0 + $1.files.count }) { number in
+            let (path, files) = (folders[number].path, folders[number].files)
+            return try writer.making(path) {
+                guard let source = try root.folder(at: path) else { return [:] }
                 let target = try mirror.openFolder(at: path.relative(to: top))
-                for (name, _) in folders[number].files {
+                var links: [FileName: RecordedItem] = Dictionary(minimumCapacity: files.count)
+                for (name, status) in files {
                     try writer.progress.checkCancellation()
-                    let link = { try unless(\.isGone) { try source.link(name, to: target, as: name) } }
-                    guard try unless(\.isRefusal, link) != nil else {
+                    let link = { try unless(\.isGone) { try source.link(name, to: target, as: name) } != nil }
+                    guard let isMade = try unless(\.isRefusal, link) else {
                         throw SwapObstacle(.noLink, at: path.appending(name))
                     }
+                    if isMade { links[name] = RecordedItem(.linked, status) }
                 }
+                // Where the folder has changed since the look, a name may have led to another file.
+                guard try source.status().changed != folders[number].status.changed else { return links }
+                return try links.filter { try target.status(of: $0).map($1.isSameItem) == true }
             }
         }
     }

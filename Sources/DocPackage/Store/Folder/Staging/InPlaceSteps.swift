@@ -14,20 +14,23 @@ final class InPlaceSteps {
     func steps(staging stager: TreeStager) throws -> [CommitStep] {
         let slots = try live.plan.replacements.map { change in
             let slot = try stager.transaction.makeSlot()
-            guard let node = change.new else { return (change.path, slot) }
+            guard let node = change.new else { return (change, slot) }
             try AttributeWriter.makeStage(slot.folder, inheritLike: live.openFolder(change.path.parent))
             try stager.build(node, for: change.path, at: [slot.new.name])
-            return (change.path, slot)
+            return (change, slot)
         }
         try stager.finish()
         // Staging may have read an old file, and so learnt its bytes.
         let olds = try droppedTrees()
-        for (path, slot) in slots {
-            let step = try Replacement(at: path, by: slot, replacing: olds[path])
+        for (change, slot) in slots {
+            let (path, old) = (change.path, olds[change.path])
+            if old?.top.stamp.kind == .folder { _ = try openUp(path) }
             // A socket that could not be staged leaves nothing to add.
-            guard step.staged != nil || step.old != nil else { continue }
-            if step.old?.top.stamp.kind == .folder { _ = try openUp(path) }
-            renames.append(.replace(step))
+            if try change.new != nil && (change.new?.kind != .special || slot.new.exists()) {
+                renames.append(try stager.transaction.replacement(at: path, by: slot, replacing: old))
+            } else if old != nil {
+                renames.append(.replace(Replacement(path: path, slot: slot, old: old)))
+            }
             if let wanted = stager.latePermissions[path] { close(path, to: wanted) }
         }
         return try steps()

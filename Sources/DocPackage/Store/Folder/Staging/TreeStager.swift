@@ -52,13 +52,17 @@ final class TreeStager {
             try path.checkDepth()
             try writer.making(path) {
                 guard let listing = try node.listing(inPassing: !writer.isIndexed) else {
+                    if node.kind != .special { transaction.stagedFileCounts[Array(names.dropLast())]? += 1 }
                     return try place(node, for: path, at: stage.folder.address(of: names))
                 }
                 let folder = try makeFolder(for: path, at: names, like: writer.desired(of: node))
                 if writer.isIndexed { staged.append(StagedItem(path: path, node: node, status: try folder.status())) }
+                var count = 0
+                defer { transaction.stagedFileCounts[names] = count }
                 for (name, child) in listing.items {
                     let inner = path.appending(name)
                     if live?.arrivesByRename(inner) == true { continue }
+                    count += child.kind == .file || child.kind == .symlink ? 1 : 0
                     if child.kind == .folder {
                         pending.append((child, inner, names + [name]))
                     } else if try !putOff((name, child), path, names) {

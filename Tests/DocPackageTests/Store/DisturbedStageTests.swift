@@ -1,0 +1,82 @@
+import Foundation
+import Synchronization
+import Testing
+
+@testable import DocPackage
+
+/// A save whose own work another program gets in the way of: it cleans the stage away, or moves what is being linked.
+@Suite struct DisturbedStageTests {
+    enum Cleaner: CaseIterable {
+        case wholeStage, slots, filesInSlots
+
+        func run(in scratch: Scratch) throws {
+            for stage in try scratch.siblings() where stage.hasPrefix(".docpkg-") {
+                let slots = try scratch.names(in: stage).filter { $0.hasPrefix("new") }.map { "\(stage)/\($0)" }
+                let inner = slots.flatMap { slot in ((try? scratch.names(in: slot)) ?? []).map { "\(slot)/\($0)" } }
+                // Only the clock tells this from a removal that was made in the package just before a swap.
+                if self == .filesInSlots { Timestamp.now.waitUntilPassed() }
+                for name in self == .wholeStage ? [stage] : self == .slots ? slots : inner {
+                    try FileManager.default.removeItem(at: scratch.url(name))
+                }
+            }
+        }
+    }
+
+    private static let old = ["a": "old", "kept": "kept", "sub": "/", "sub/kept": "kept"]
+
+    private static func edit(_ tree: inout PackageTree) throws {
+        for path in ["a", "added/b"] as [PackagePath] { try tree.write("new", to: path) }
+    }
+
+    /// The cleaner acts before each call in turn, but for those from the last check to the last rename.
+    @Test(
+        .needsLinux, arguments: Cleaner.allCases, [("Doc", CommitPolicy.swap), ("Doc", .inPlace), ("Doc.zip", .swap)])
+    func aCleanerTakesNothingFromThePackage(cleaner: Cleaner, setting: (name: String, policy: CommitPolicy)) throws {
+        func save(_ interceptor: (Scratch) -> Interceptor) throws -> (Scratch, isSaved: Bool) {
+            let scratch = try Scratch(inMemory: true)
+            let (url, options) = (scratch.url(setting.name), scratch.options(setting.policy))
+            try PackageStore.create(at: url, tree: PackageTree(Self.old.filter { $1 != "/" }), options: options)
+            let result = try? interceptor(scratch).run { try PackageStore.update(url, options: options, Self.edit) }
+            return (scratch, result != nil)
+        }
+        let calls = Mutex<[SystemCall]>([])
+        let (clean, _) = try save { _ in
+            Interceptor { call, _ in
+                calls.withLock { $0.append(call) }
+                return .proceed
+            }
+        }
+        let (new, made) = (try clean.open(setting.name).tree.contents(), calls.withLock { $0 })
+        let synced = try #require(made.firstIndex { $0.kind == .rename && $0.name == "record.draft" })
+        let renamed = try #require(made.lastIndex { $0.isRename && $0.name.map(Slot.isNew) == true })
+        var refusals = 0
+        for point in made.indices where point <= synced || point > renamed {
+            let (scratch, isSaved) = try save { scratch in
+                Interceptor { _, number in
+                    if number == point + 1 { #expect(throws: Never.self) { try cleaner.run(in: scratch) } }
+                    return .proceed
+                }
+            }
+            refusals += isSaved ? 0 : 1
+            #expect(try scratch.open(setting.name).tree.contents() == (isSaved ? new : Self.old), "call \(point + 1)")
+        }
+        #expect(refusals > 0 || (setting.name == "Doc.zip" && cleaner == .filesInSlots))
+    }
+
+    @Test(arguments: [
+        ("kept", "mv Doc/kept away", "mv away Doc/kept"), ("sub/kept", "mv Doc/sub away", "mv away Doc/sub"),
+        ("kept", "mv Doc/kept away && echo interim > Doc/kept", "mv away Doc/kept"),
+    ])
+    func aFileThatIsAwayWhileASwapLinksIsNotLost(path: String, leave: String, comeBack: String) throws {
+        let scratch = try Scratch()
+        try scratch.write(["a": "old", path: "only copy"], in: "Doc")
+        _ = try Interceptor { call, _ in
+            let isStart = call.kind == .makeFolder && call.name == "new"
+            if isStart || call.kind == .exchange {
+                #expect(throws: Never.self) { try scratch.shell(isStart ? leave : comeBack) }
+            }
+            return .proceed
+        }.run { try PackageStore.update(scratch.url("Doc"), options: scratch.options(.swap), Self.edit) }
+        #expect(try scratch.read("\(leave.contains("interim") ? "Doc.recovered-1" : "Doc")/\(path)") == "only copy")
+    }
+}
