@@ -111,6 +111,15 @@ extension PackageError {
     }
 }
 
+/// Runs `body`, and returns nil where it throws an error with one of these codes.
+func unless<Value>(_ codes: Set<PackageError.Code>, _ body: () throws -> Value) throws -> Value? {
+    do {
+        return try body()
+    } catch let error as PackageError where codes.contains(error.code) {
+        return nil
+    }
+}
+
 extension PackageError {
     static let cancelled: PackageError = PackageError(
         .cancelled, at: .unknown, reason: "cancelled, and nothing was changed")

@@ -118,10 +118,8 @@ public final class PackageStore: @unchecked Sendable {
             form: (any PackageForm)?, result: SaveResult, standIns: StandIns
         )
     ) throws -> SaveResult {
-        try withTurn {
-            // A package that the system no longer grants is a good reason to save elsewhere.
-            try? options.gate.reading(form.path, followMove)
-            let made = try copy(standIns.applied(to: tree, savedAs: form.tree), form)
+        try lend(tree) {
+            let made = try copy($0, $1)
             form = made.form ?? form
             standIns.add(made.standIns)
             (adopted, movedFrom) = ([], nil)
@@ -134,6 +132,7 @@ public final class PackageStore: @unchecked Sendable {
     /// Lends `tree`, made ready for a copy, and the present package.
     func lend<Value>(_ tree: PackageTree, to copy: (PackageTree, any PackageForm) throws -> Value) throws -> Value {
         try withTurn {
+            // A package that the system no longer grants is a good reason to save elsewhere.
             try? options.gate.reading(form.path, followMove)
             return try copy(standIns.applied(to: tree, savedAs: form.tree), form)
         }

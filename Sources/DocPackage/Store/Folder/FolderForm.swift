@@ -52,13 +52,11 @@ final class FolderForm: PackageForm {
 
     func changes(from old: PackageTree, to new: PackageTree, progress: PackageProgress) throws -> [NodeChange] {
         try new.nodeChanges(from: old) { old, new in
-            do {
+            try unless([.changedOnDisk, .permissionDenied]) {
                 // Permissions that the umask has yet to be applied to say nothing about a folder that is there.
                 if new.kind == .folder, new.chosenPermissions == nil, try new.attributes().owner == nil { return true }
                 return try old.hasSameValue(as: new, progress: progress)
-            } catch PackageError.Code.changedOnDisk, PackageError.Code.permissionDenied {
-                return false
-            }
+            } ?? false
         }
     }
 
@@ -93,13 +91,9 @@ final class FolderForm: PackageForm {
     func pin(progress: PackageProgress) throws {
         try tree.root.walk(at: .root, inPassing: true) { _, node in
             try progress.checkCancellation()
-            do {
-                _ = try (node.listing(inPassing: true), node.attributes(), node.symlinkTarget())
-            } catch PackageError.Code.changedOnDisk {
-                // What has changed already, such as a busy database, has no version to pin.
-                return false
-            }
-            return true
+            let load = { try (node.listing(inPassing: true), node.attributes(), node.symlinkTarget()) }
+            // What has changed already, such as a busy database, has no version to pin.
+            return try unless([.changedOnDisk], load) != nil
         }
         try index.pinFiles(of: path, progress: progress)
     }

@@ -33,11 +33,9 @@ struct LastKnownLocation: Sendable, Equatable {
     mutating func update(from store: PackageStore, asking watcher: PackageWatcher?, progress: PackageProgress) throws
         -> [PackageEvent]
     {
-        let refresh = { [isDeleted, detail] (folders: Set<PackagePath>?) -> [PackageChange]? in
-            do {
-                return detail.summary(of: try store.adoptChanges(in: isDeleted ? nil : folders, progress: progress))
-            } catch PackageError.Code.notFound {
-                return nil
+        let refresh = { [isDeleted, detail] (folders: Set<PackagePath>?) in
+            try unless([.notFound]) {
+                detail.summary(of: try store.adoptChanges(in: isDeleted ? nil : folders, progress: progress))
             }
         }
         let changes = try watcher.map { try $0.look(refresh) } ?? refresh(nil)
@@ -91,8 +89,7 @@ extension PackageStore {
         (try? withAccess {
             let (item, _) = (try path.openFile(), try Stage.place(for: path, settings: options.settings))
             let status = try item.status()
-            return try status.kind == .folder
-                ? item.isWritable() : status.permissions & 0o222 != 0 || FileOwner.currentUser == 0
+            return try status.kind == .folder ? item.isWritable() : ZipForm.isWritable(status)
         }) == true
     }
 }

@@ -7,9 +7,8 @@ import Synchronization
 /// wait for that nor cause a refresh.
 final class PackageWatcher: Sendable {
     private struct Pending {
-        var folders: Set<PackagePath> = []
-        /// A look failed, so the next is to be made everywhere.
-        var isEverywhere: Bool = false
+        /// Nil where a look has failed, so that the next is to be made everywhere.
+        var folders: Set<PackagePath>? = []
         /// Polling waits until then, so that it takes a fifth of a core at most. Nil while it is under way.
         var restsUntil: ContinuousClock.Instant? = .now
     }
@@ -55,12 +54,12 @@ final class PackageWatcher: Sendable {
     /// Hands over the folders with activity, or nil for all. If `body` throws, they are offered again.
     func look<Value>(_ body: (Set<PackagePath>?) throws -> Value) rethrows -> Value {
         let taken = pending.withLock { pending in
-            defer { (pending.folders, pending.isEverywhere) = ([], false) }
-            return pending
+            defer { pending.folders = [] }
+            return pending.folders
         }
         defer { followMove() }
         do {
-            return try body(taken.isEverywhere ? nil : taken.folders)
+            return try body(taken)
         } catch {
             lookAgain()
             throw error
@@ -69,7 +68,7 @@ final class PackageWatcher: Sendable {
 
     /// Asks for a look everywhere in a moment.
     func lookAgain() {
-        pending.withLock { $0.isEverywhere = true }
+        pending.withLock { $0.folders = nil }
         surveys.asyncAfter(deadline: .now() + 0.4) { [signal] in signal.yield() }
     }
 
@@ -94,11 +93,7 @@ final class PackageWatcher: Sendable {
                 } ?? [.root]
             }
             self?.pending.withLock { pending in
-                if let found = try? found.get() {
-                    pending.folders.formUnion(found)
-                } else {
-                    pending.isEverywhere = true
-                }
+                if let found = try? found.get() { pending.folders?.formUnion(found) } else { pending.folders = nil }
                 if folders == nil { pending.restsUntil = .now + (.now - start) * 4 }
             }
             self?.signal.yield()

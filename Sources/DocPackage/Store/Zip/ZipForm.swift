@@ -29,7 +29,7 @@ final class ZipForm: PackageForm {
     /// A symlink has no checksum in the tree, so only its target can be compared once the zip has been overwritten.
     private static func readSymlinks(below node: PackageNode) throws {
         try node.walk(at: .root) { _, node in
-            do { _ = try node.symlinkTarget() } catch PackageError.Code.damaged {}
+            _ = try unless([.damaged], node.symlinkTarget)
             return true
         }
     }
@@ -59,10 +59,7 @@ final class ZipForm: PackageForm {
 
     /// Runs `open`, and returns nil where the file is readable but is no zip document.
     static func unlessNoDocument<Value>(_ open: () throws -> Value) throws -> Value? {
-        let codes: Set<PackageError.Code> = [
-            .notAFolder, .damaged, .invalidPath, .nameCollision, .passwordRequired, .unsupported,
-        ]
-        do { return try open() } catch let error as PackageError where codes.contains(error.code) { return nil }
+        try unless([.notAFolder, .damaged, .invalidPath, .nameCollision, .passwordRequired, .unsupported], open)
     }
 
     func tidy(lock: PackageLock) -> [PackageNotice] {
@@ -84,13 +81,11 @@ final class ZipForm: PackageForm {
 
     func changes(from old: PackageTree, to new: PackageTree, progress: PackageProgress) throws -> [NodeChange] {
         try new.nodeChanges(from: old) { old, new in
-            do {
-                return try old.hasSameValue(as: new, progress: progress)
-            } catch PackageError.Code.changedOnDisk, PackageError.Code.damaged {
-                return false
-            }
+            try unless([.changedOnDisk, .damaged]) { try old.hasSameValue(as: new, progress: progress) } ?? false
         }
     }
+
+    static func isWritable(_ zip: FileStatus) -> Bool { zip.permissions & 0o222 != 0 || FileOwner.currentUser == 0 }
 
     /// The rewrite that makes `changes`. Throws `conflict`.
     private func plan(_ changes: [NodeChange], lock: PackageLock) throws -> ZipRewrite {
@@ -103,7 +98,7 @@ final class ZipForm: PackageForm {
             throw PackageError.conflict(path.appending(first.path.components), more: clashes.count - 1)
         }
         let status = try attempt("save it", path) { try lock.item.status() }
-        guard status.permissions & 0o222 != 0 || FileOwner.currentUser == 0 else {
+        guard Self.isWritable(status) else {
             throw PackageError(
                 .readOnly, at: path.location, reason: "the zip is read-only",
                 suggestion: "Make it writable, or save to another place")

@@ -31,7 +31,7 @@ extension FolderIndex {
     /// Whether an item that is about to leave is the version that was opened, and a folder holds nothing new.
     func isUnchanged(_ item: LeavingItem, listingFolders: Bool, progress: PackageProgress) throws -> Bool {
         let entry = item.entry
-        do {
+        return try unless([.changedOnDisk]) {
             if locked({ entry.fingerprint != nil }) {
                 _ = try openFile(entry, distrustingYouth: true, progress: progress)
                 return true
@@ -52,9 +52,7 @@ extension FolderIndex {
                 entry.pin(found)
                 return true
             }
-        } catch PackageError.Code.changedOnDisk {
-            return false
-        }
+        } ?? false
     }
 
     func recorded(_ entry: IndexEntry) throws -> RecordedItem {

@@ -78,13 +78,10 @@ final class DiskAttributes: AttributeSource {
     }
 
     func detach() throws {
-        let fixed: FixedAttributes
-        do {
-            fixed = FixedAttributes(try attributes(), extended: try extendedAttributes())
-        } catch PackageError.Code.changedOnDisk {
-            // The item is gone, and a node that has other contents can do without its attributes.
-            fixed = FixedAttributes((try? attributes()) ?? Attributes())
-        }
+        // Where the item is gone, a node that has other contents can do without its attributes.
+        let fixed =
+            try unless([.changedOnDisk]) { FixedAttributes(try attributes(), extended: try extendedAttributes()) }
+            ?? FixedAttributes((try? attributes()) ?? Attributes())
         state.withLock { $0 = .detached(fixed) }
     }
 }

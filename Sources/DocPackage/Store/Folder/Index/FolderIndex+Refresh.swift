@@ -21,22 +21,15 @@ private struct Rescan {
     let progress: PackageProgress
     let window: TrustWindow = TrustWindow()
     var changes: [NodeChange] = []
-    private var replacements: [(path: PackagePath, entry: IndexEntry?)] = []
-    private var renewed: [(entry: IndexEntry, status: FileStatus)] = []
-    private var pending: [(path: PackagePath, isDeep: Bool)] = []
-    private var visited: Set<PackagePath> = []
-
-    init(index: FolderIndex, root: Descriptor, tree: PackageTree, progress: PackageProgress) {
-        self.index = index
-        self.root = root
-        self.tree = tree
-        self.progress = progress
-    }
+    var replacements: [(path: PackagePath, entry: IndexEntry?)] = []
+    var renewed: [(entry: IndexEntry, status: FileStatus)] = []
+    var pending: [(path: PackagePath, isDeep: Bool)] = []
 
     mutating func run(_ folders: Set<PackagePath>?) throws {
         let isNewRoot = try !root.status().isSameItem(as: index.status(of: index.top))
         // Parents come first, so that a folder that was replaced is met from above.
         pending = folders == nil || isNewRoot ? [(.root, true)] : (folders ?? []).sorted(by: >).map { ($0, false) }
+        var visited: Set<PackagePath> = []
         var replaced: Set<PackagePath> = []
         while let (path, isDeep) = pending.popLast() {
             try progress.checkCancellation()
@@ -83,12 +76,9 @@ private struct Rescan {
             (index.accepts(found, of: item, for: entry), entry.status, entry.fingerprint)
         }
         if fingerprint != nil, !isAccepted || !index.traits.hasStableInodes {
-            do {
-                _ = try index.openFile(entry, distrustingYouth: true, progress: progress)
-                return true
-            } catch PackageError.Code.changedOnDisk, PackageError.Code.permissionDenied {
-                return false
-            }
+            return try unless([.changedOnDisk, .permissionDenied]) {
+                try index.openFile(entry, distrustingYouth: true, progress: progress)
+            } != nil
         }
         if isAccepted { return true }
         // Another program's swap links every file into a new folder, which moves the ctime and nothing else. Our own
