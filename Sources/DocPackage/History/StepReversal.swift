@@ -84,10 +84,10 @@ struct StepReversal {
             if item.kind == .special, node == nil { continue }
             guard try isSame(node, as: item) else { return item.path }
             guard item.counterpart == nil, let listing = try node?.listing() else { continue }
-            let stranger = listing.items.map { item.path.appending($0.name) }.first {
-                !paths.contains($0) && !$0.isClutter
+            for (name, child) in listing.items where !paths.contains(item.path.appending(name)) {
+                let path = item.path.appending(name)
+                if try !path.isSurelyClutter && !child.isAppleDouble(named: name) { return path }
             }
-            if let stranger { return stranger }
         }
         return nil
     }

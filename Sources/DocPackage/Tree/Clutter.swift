@@ -36,9 +36,10 @@ extension FileName {
 
 extension PackagePath {
     /// Whether the names are those of clutter. Where the item is at hand, ask that: a user's file can be called `._a`.
-    var isClutter: Bool {
-        name.map { $0.accompanied != nil || Clutter.namesFile($0) } == true || isInClutterFolder
-    }
+    var isClutter: Bool { isSurelyClutter || name?.accompanied != nil }
+
+    /// Whether the names alone prove it.
+    var isSurelyClutter: Bool { name.map(Clutter.namesFile) == true || isInClutterFolder }
 
     /// Whether this is a folder such as `__MACOSX`, or is in one.
     var isInClutterFolder: Bool { components.contains(where: Clutter.namesFolder) }
@@ -50,7 +51,7 @@ extension PackagePath {
 extension ItemAddress {
     /// Whether the item on disk, which has `path` in its package, is clutter. One that is gone goes by its name.
     func isClutter(at path: PackagePath) throws -> Bool {
-        guard path.name?.accompanied != nil, !path.isInClutterFolder, let found = try status() else {
+        guard path.isClutter, !path.isSurelyClutter, let found = try status() else {
             return path.isClutter
         }
         return try found.kind == .file

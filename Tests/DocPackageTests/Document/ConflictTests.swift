@@ -169,7 +169,7 @@ import Testing
             book.model.chapters["1"] = nil
             try tree.edit("Remove") { try $0.remove("other") }
         }
-        try scratch.write(["Doc/chapters/1/\(name)": "x", "Doc/other/\(name)": "x"])
+        for folder in ["chapters/1", "other"] { try scratch.write(["Doc/\(folder)/\(name)": "\0\u{5}\u{16}\u{7}"]) }
         try await book.refresh()
         try await tree.refresh()
         if byUndo {
@@ -179,6 +179,28 @@ import Testing
         try await book.close()
         try await tree.close()
         #expect(try scratch.names(in: "Doc/chapters") == [] && !scratch.names(in: "Doc").contains("other"))
+    }
+
+    @Test(arguments: [false, true]) func aUsersFileWithAnAppleDoublesNameIsOne(byUndo: Bool) async throws {
+        let book = try await open()
+        book.model.chapters["1"] = Book.Chapter(text: "One")
+        try await book.save()
+        let tree = try await scratch.document(PackageTree.self)
+        try tree.edit("Write") { try $0.write("x", to: "other/file") }
+        try await tree.save()
+        if !byUndo {
+            book.model.chapters["1"] = nil
+            try tree.edit("Remove") { try $0.remove("other") }
+        }
+        try scratch.write(["Doc/chapters/1/._notes": "theirs", "Doc/other/._notes": "theirs"])
+        try await book.refresh()
+        try await tree.refresh()
+        if byUndo {
+            book.undo()
+            tree.undo()
+        }
+        await expectFailure(.conflict) { try await book.save() }
+        await expectFailure(.conflict) { try await tree.save() }
     }
 
     @Test(arguments: [false, true]) func aConflictInAPackageThatNeedsMigrationLosesNothing(merges: Bool) async throws {

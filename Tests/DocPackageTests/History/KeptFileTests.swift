@@ -85,6 +85,12 @@ import Testing
         #expect(try !scratch.names(in: "Doc").contains("new"))
     }
 
+    @Test func aUsersFileWithAnAppleDoublesNameDoes() throws {
+        try scratch.step { try $0.write("x", to: "new/x") }
+        try scratch.write(["Doc/new/._notes": "theirs"])
+        expectError(.conflict) { try scratch.history().undo() }
+    }
+
     @Test(arguments: ["Doc", "Doc.zip"]) func anEqualChecksumHidesNoChangeFromUndoOrRedo(name: String) throws {
         if name != "Doc" { try PackageStore.create(at: scratch.url(name), tree: scratch.open().tree) }
         let outside = { (text: String) in

@@ -63,6 +63,78 @@ import Testing
         #expect(refusals > 0 || (setting.name == "Doc.zip" && cleaner == .filesInSlots))
     }
 
+    /// Saves with `command` run just before the first call that `matches`.
+    private func save(
+        _ policy: CommitPolicy, on system: FileSystemKind = .full, in scratch: Scratch,
+        before matches: @escaping @Sendable (SystemCall) -> Bool, _ command: String
+    ) throws -> SaveResult {
+        try Interceptor.once(before: matches, on: system) { try scratch.shell(command) }.run {
+            try PackageStore.update(scratch.url("Doc"), options: scratch.options(policy), Self.edit)
+        }
+    }
+
+    private func sample() throws -> Scratch {
+        let scratch = try Scratch()
+        try scratch.write(Self.old.filter { $1 != "/" }, in: "Doc")
+        return scratch
+    }
+
+    @Test(.needsLinux) func whatACleanerDeletesJustBeforeASwapIsRecovered() throws {
+        let scratch = try sample()
+        let result = try save(.swap, in: scratch, before: \.isRename, "rm -r .docpkg-*/new/kept .docpkg-*/new/sub")
+        #expect(result.notices.map(\.kind) == [.recovered])
+        #expect(try scratch.contents(of: "Doc.recovered-1") == Self.old.filter { $0.key != "a" })
+    }
+
+    @Test(.needsLinux, arguments: ["-type f", "-type d -empty"]) func aChoosyCleanerAfterASwapChangesNothing(
+        choice: String
+    ) throws {
+        let scratch = try sample()
+        try scratch.shell("mkdir Doc/void Doc/sub/void")
+        let isSwapped = { @Sendable (call: SystemCall) in call.kind == .sync && (try? scratch.read("Doc/a")) == "new" }
+        _ = try save(.swap, in: scratch, before: isSwapped, "sleep 0.02; find .docpkg-*/new \(choice) -delete")
+        #expect(
+            try Set(scratch.contents(of: "Doc").keys)
+                == Set(Self.old.keys).union(["added", "added/b", "void", "sub/void"]))
+    }
+
+    @Test func aSaveThatCannotBeTakenBackForACleanerSaysSo() throws {
+        let scratch = try sample()
+        let error = expectError(.io) {
+            try save(.inPlace, in: scratch, before: { $0.isRename && $0.name == "new-1" }, "rm -r .docpkg-*/*")
+        }
+        #expect(error?.reason.contains("half way") == true)
+    }
+
+    @Test func anItemThatWasRenamedAsideComesBackWhereItsSuccessorIsGone() throws {
+        let scratch = try sample()
+        let isAside = { @Sendable (call: SystemCall) in call.isRename && call.destination?.name == "old" }
+        #expect(throws: PackageError.self) {
+            try save(.inPlace, on: .withoutExchange, in: scratch, before: isAside, "rm .docpkg-*/new")
+        }
+        #expect(try scratch.contents(of: "Doc") == Self.old)
+    }
+
+    @Test(.needsLinux) func aReplacedFileDoesNotHideALinkThatACleanerHasDeleted() throws {
+        let scratch = try sample()
+        try scratch.write(["Doc/other": "old"])
+        let interceptor = Interceptor { call, _ in
+            let isStart = call.kind == .makeFolder && call.name == "new"
+            if isStart || (call.kind == .create && call.name == "record.draft") {
+                #expect(throws: Never.self) {
+                    try scratch.shell(isStart ? "echo new > t && mv t Doc/other" : "rm .docpkg-*/new/kept")
+                }
+            }
+            return .proceed
+        }
+        expectError(.io) {
+            try interceptor.run {
+                try PackageStore.update(scratch.url("Doc"), options: scratch.options(.swap), Self.edit)
+            }
+        }
+        #expect(try scratch.read("Doc/kept") == "kept")
+    }
+
     @Test(arguments: [
         ("kept", "mv Doc/kept away", "mv away Doc/kept"), ("sub/kept", "mv Doc/sub away", "mv away Doc/sub"),
         ("kept", "mv Doc/kept away && echo interim > Doc/kept", "mv away Doc/kept"),

@@ -125,7 +125,7 @@ import Testing
     }
 
     @Test(.needsLinux) func aStageWhoseNameANamesakeHoldsIsFoundWithoutTheStateFolder() throws {
-        try scratch.shell("mv here/Doc Away")
+        try scratch.shell("mv here/Doc Away && rm -r state && touch state")
         let made = try PackageStore.create(
             at: scratch.url("here/Doc"), tree: PackageTree(["a": "1", "b": "1"]), options: scratch.options(.inPlace))
         #expect(made.notices.map(\.path) == [scratch.url(stage).path])
@@ -133,7 +133,6 @@ import Testing
             try made.edit { for name in ["a", "b"] as [PackagePath] { try $0.write("2", to: name) } }
         }
         try #require(scratch.contents(of: "here/Doc") == ["a": "2", "b": "1"])
-        try scratch.shell("rm -r state")
         #expect(try scratch.open("here/Doc").tree.contents() == ["a": "1", "b": "1"])
     }
 

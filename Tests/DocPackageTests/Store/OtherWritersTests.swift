@@ -144,7 +144,14 @@ import Testing
             }
             #expect(removed.withLock { $0 }.filter { found[$0] != nil } == [], "call \(point)")
             #expect(found["text.txt"] == "mine" && found["assets/new"] == "mine")
-            #expect(try scratch.siblings() == ["Doc"], "call \(point)")
+            // A swap recovers a file whose removal it cannot tell from a cleaner's, and nothing else.
+            let recovered = try scratch.siblings().filter { $0 != "Doc" }
+            #expect(
+                recovered == [] || (recovered == ["Doc.recovered-1"] && system == .full && policy != .inPlace),
+                "call \(point)")
+            for (path, text) in try recovered.flatMap(scratch.contents(of:)) where text != "/" {
+                #expect(removed.withLock { $0.contains(path) } && text == "old", "\(path) at call \(point)")
+            }
         }
     }
 
@@ -172,6 +179,17 @@ import Testing
         }
         .run { try store.edit(Self.editEverywhere) }
         #expect(try scratch.names(in: "Doc") == ["alias", "assets", "i", "text.txt", "void"])
+    }
+
+    @Test(.needsLinux) func aRemovalThatCameWellBeforeASwapIsRepeatedForEachNameAndLeavesNothing() throws {
+        try scratch.shell("ln Doc/info.json Doc/twin")
+        let store = try scratch.open("Doc", .swap)
+        _ = try Interceptor.once(before: \.isRename) { [scratch] in
+            try scratch.shell("cd Doc && rm info.json twin && rmdir void")
+            Timestamp.now.waitUntilPassed()
+        }.run { try store.edit(Self.editEverywhere) }
+        #expect(
+            try scratch.names(in: "Doc") == [".git", "alias", "assets", "text.txt"] && scratch.siblings() == ["Doc"])
     }
 
     @Test(arguments: [false, true], ["Doc", "Doc/assets"]) func aFolderThatIsReplacedDuringASaveIsAConflict(

@@ -44,10 +44,10 @@ extension DocumentCore {
         let foreign = saved.paths(changedIn: theirs.model)
         let own = Set(saved.paths(changedIn: model) + conflicts.paths)
         let (changed, edited) = (PathSet(foreign), PathSet(own))
-        let deliberate = PathSet(foreign.filter { !$0.isClutter || own.contains($0) })
+        let deliberate = PathSet(foreign.filter { !theirs.isClutter(at: $0) || own.contains($0) })
         // A file that the model does not know goes with its folder, where an edit removes or replaces that.
         let unknown = FieldFormat.tree.patches(from: saved.tree, to: theirs.tree, at: .root).map(\.path).filter {
-            !changed.overlaps($0) && !$0.isClutter
+            !changed.overlaps($0) && !theirs.isClutter(at: $0)
         }
         let holders = Set(unknown.flatMap(\.ancestors))
         let differing = saved.patches(from: model, to: theirs.model).filter {
@@ -61,7 +61,7 @@ extension DocumentCore {
                 && conflicts.ancestors[$0] == nil
         }
 
-        stack.adopt(differing.filter { !edited.overlaps($0.path) }.applied(to: model))
+        stack.adopt(differing.filter { !edited.overlaps($0.path) }.applied(to: model), isClutter: theirs.isClutter)
         stack.noteChanges(toUnknown: unknown)
         conflicts.remove(healed)
         addConflicts(clashes, ancestor: saved)

@@ -7,6 +7,8 @@ struct Reading<Model: PackageModel>: Sendable {
     private(set) var damage: Damage = [:]
     /// False for a package that does not exist yet.
     private(set) var isStored: Bool = true
+    /// The files that differ from the version before, and that have the names of clutter but are the user's.
+    private var lookalikes: Set<PackagePath> = []
     /// Where the package as a whole cannot be read, as under a newer format version, the last version that could.
     private var lastReadable: (tree: PackageTree, damage: Damage)?
 
@@ -41,12 +43,22 @@ struct Reading<Model: PackageModel>: Sendable {
         if let value = try format.value(
             of: other.root, previous: Stored(node: base.tree.root, value: model), at: .root, &found)
         {
-            return try base.following(other, model: value, damage: found)
+            var next = try base.following(other, model: value, damage: found)
+            let changed = FieldFormat.tree.patches(from: tree, to: other, at: .root).map(\.path)
+            next.lookalikes = Set(
+                changed.filter { path in
+                    path.isClutter && !path.isSurelyClutter
+                        && (try? other.node(atExactly: path)?.isAppleDouble(named: path.name) ?? true) != true
+                })
+            return next
         }
         var next = Reading(format: format, tree: other, model: model)
         (next.damage, next.lastReadable) = (found, (base.tree, base.damage))
         return next
     }
+
+    /// Whether what has changed at `path` since the version before is a desktop's doing.
+    func isClutter(at path: PackagePath) -> Bool { path.isClutter && !lookalikes.contains(path) }
 
     /// The version that the model was read from. It is this one, unless the package as a whole is damaged.
     var readable: Reading {

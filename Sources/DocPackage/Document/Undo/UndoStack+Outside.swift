@@ -2,13 +2,15 @@
 extension UndoStack {
     /// Changes the model without making a step. Undoing an earlier step of the same file takes this back too.
     mutating func recordOutsideUndo(_ edited: Model) -> [PackagePath] {
-        let paths = absorb(edited, isForeign: false)
+        let paths = absorb(edited) { _ in false }
         if !paths.isEmpty { counter.addDetour { _ in true } }
         return paths
     }
 
     /// Takes in another program's change, which the saved state has too.
-    mutating func adopt(_ changed: Model) { _ = absorb(changed, isForeign: true) }
+    mutating func adopt(_ changed: Model, isClutter: (PackagePath) -> Bool = \.isClutter) {
+        _ = absorb(changed) { !isClutter($0) }
+    }
 
     /// Notes another program's changes to files that the model does not know. A step that removes or replaces the
     /// folder of one would take it along.
@@ -33,12 +35,12 @@ extension UndoStack {
 
     /// A step's patches fit only the values that it left. So the way back from a change that is no step goes in front
     /// of the nearest step, in each direction, that touches the same path. Other steps leave the change alone.
-    private mutating func absorb(_ changed: Model, isForeign: Bool) -> [PackagePath] {
+    private mutating func absorb(_ changed: Model, clashing: (PackagePath) -> Bool) -> [PackagePath] {
         let back = patches(from: changed, to: model)
         setModel(changed)
         if back.isEmpty { return [] }
-        let behind = Self.put(back, before: &undoSteps, isForeign: isForeign)
-        let ahead = Self.put(back, before: &redoSteps, isForeign: isForeign)
+        let behind = Self.put(back, before: &undoSteps, clashing: clashing)
+        let ahead = Self.put(back, before: &redoSteps, clashing: clashing)
         undoCost += behind.cost
         // Such a step no longer leads to the state that was saved beyond it.
         counter.addDetour { offset in abs(offset) >= (offset < 0 ? behind : ahead).nearest }
@@ -49,7 +51,7 @@ extension UndoStack {
     }
 
     /// Returns how many steps away the nearest is that took a patch, and the cost of all that were taken.
-    private static func put(_ patches: [Patch<Model>], before steps: inout [Step], isForeign: Bool) -> (
+    private static func put(_ patches: [Patch<Model>], before steps: inout [Step], clashing: (PackagePath) -> Bool) -> (
         nearest: Int, cost: Int
     ) {
         var (rest, wanted) = (patches, PathSet(patches.map(\.path)))
@@ -58,7 +60,7 @@ extension UndoStack {
             let touched = PathSet(steps[index].paths)
             let taken = rest.filter { touched.overlaps($0.path) }
             steps[index].prepend(taken)
-            if isForeign { steps[index].clashes += taken.map(\.path).filter { !$0.isClutter } }
+            steps[index].clashes += taken.map(\.path).filter(clashing)
             (nearest, cost) = (min(nearest, steps.count - index), cost + Step.cost(of: taken))
             rest.removeAll { touched.overlaps($0.path) }
             if rest.isEmpty { break }

@@ -1,47 +1,49 @@
 /// The hard links of a swapped folder, which are most of it.
 extension Retirement {
-    /// Removes from the package what another program removed from the old folder before the swap at `time`.
+    /// Removes from the package what another program removed from the old folder before the swap.
     ///
-    /// Only the commit itself may do this, before it deletes anything. Later, a missing link proves nothing.
-    func repeatRemovals(madeBefore time: Timestamp) throws {
-        guard recorded.top.role == .copied, case (let files, let folders) = try missingItems(),
-            files.count + folders.count > 0
-        else { return }
-        // A program that cleans the stage away removes links too. It goes on with that, and it does so after the swap,
-        // as the ctime of the other link tells.
-        Timestamp.now.waitUntilPassed()
-        guard try missingItems().files.count == files.count, try top.exists() else { return }
-        for (item, path) in files {
-            if let seen = try live(path)?.status(), seen.stamp == item.stamp, seen.changed > time { return }
+    /// Only the commit itself may do this, before it touches the stage. Later, a missing link proves nothing.
+    func repeatRemovals() throws {
+        guard recorded.top.role == .copied, let new = try site?.status(of: origin) else { return }
+        // The swap has set both ctimes, and a removal sets that of the file's other link.
+        let swapped = min(new.changed, try top.folder.status().changed)
+        var (files, folders): ([(path: PackagePath, seen: FileStatus)], [PackagePath]) = ([], [])
+        for (path, known) in recorded.folders {
+            let listing = try unless(\.isGone) { try top.openFolder(at: path).listInAnyOrder() }
+            let present = Set(listing?.map(\.name) ?? [])
+            if listing == nil { folders.append(path) }
+            for (name, item) in known where item.role == .linked && !present.contains(name) {
+                // A write makes the ctime the mtime. A file that was written after its removal is in use again.
+                guard let seen = try live(path.appending(name))?.status(), seen.inode == item.stamp.inode,
+                    seen.stamp == item.stamp || seen.changed > seen.modified
+                else { continue }
+                files.append((path.appending(name), seen))
+            }
         }
-        for (item, path) in files { try remove(item, at: path, before: time) }
+        // What went after the swap was taken from the stage by a program that cleans up, and not from the package.
+        let holders = try folders.compactMap { path in
+            try unless(\.isGone) { try top.openFolder(at: path.parent).status() }
+        }
+        let times = files.map(\.seen.changed) + holders.map(\.changed)
+        guard try top.exists(), times.allSatisfy({ $0 <= swapped }) else { return }
+        for (path, seen) in files { try remove(seen, at: path, isCertain: seen.changed < swapped) }
         for case let gone? in try folders.sorted(by: >).map(live) {
             try unless({ $0.isOccupied || $0.isOutOfReach }, { try gone.folder.removeFolder(gone.name) })
             try gone.folder.sync()
         }
     }
 
-    /// The links and the folders that are recorded, and not in the retired folder any more.
-    private func missingItems() throws -> (files: [(RecordedItem, PackagePath)], folders: [PackagePath]) {
-        var (files, folders): ([(RecordedItem, PackagePath)], [PackagePath]) = ([], [])
-        for (path, known) in recorded.folders {
-            let listing = try unless(\.isGone) { try top.openFolder(at: path).listInAnyOrder() }
-            let present = Set(listing?.map(\.name) ?? [])
-            if listing == nil { folders.append(path) }
-            files += known.filter { $1.role == .linked && !present.contains($0) }.map { ($1, path.appending($0)) }
-        }
-        return (files, folders)
-    }
-
-    private func remove(_ item: RecordedItem, at path: PackagePath, before time: Timestamp) throws {
+    /// A removal in the same tick of the clock as the swap may be a cleaner's, so that file is recovered.
+    private func remove(_ seen: FileStatus, at path: PackagePath, isCertain: Bool) throws {
         let aside = top.folder["removed"]
-        // A write makes the ctime the mtime, and the removal of the other link moves it on. A file that was written
-        // after that removal is in use again.
-        guard let file = try live(path), let seen = try file.status(), seen.inode == item.stamp.inode,
-            seen.stamp == item.stamp || seen.changed > seen.modified, seen.changed <= time,
-            try unless(\.isOutOfReach, { try file.rename(to: aside) }) != nil
-        else { return }
-        try aside.status()?.stamp == seen.stamp ? aside.unlink() : aside.rename(to: file)
+        guard let file = try live(path), try unless(\.isOutOfReach, { try file.rename(to: aside) }) != nil else {
+            return
+        }
+        if try aside.status()?.stamp != seen.stamp {
+            try aside.rename(to: file)
+        } else {
+            try isCertain ? aside.unlink() : recovery.take(aside, as: origin.appending(path: path))
+        }
         try file.folder.sync()
     }
 

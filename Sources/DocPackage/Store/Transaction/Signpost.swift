@@ -27,14 +27,15 @@ struct Signpost {
             try shelf?.makePrivateFolder().deleteTree(name)
             try shelf?.openForSearch().makeSymlink(name, to: stage.path.bytes)
         }
-        guard stage.path != StageName.armedPath(beside: site.path) else {
+        if stage.path.parent == site.path.parent {
             // A save does not depend on the state folder.
             try? link()
-            return []
+            if stage.path == StageName.armedPath(beside: site.path) { return [] }
+        } else {
+            try link()
+            // The shelf can be on another disk.
+            if stage.path.parent != shelf { try shelf?.openFolder().sync() }
         }
-        try link()
-        // The shelf can be on another disk.
-        if stage.path.parent != shelf { try shelf?.openFolder().sync() }
         try unless(\.isRefusal) { try root?.setExtendedAttribute(Self.attribute, to: stage.path.bytes) }
         return [root].compactMap { $0 }
     }

@@ -61,9 +61,11 @@ extension StageRecovery {
 
     private func undo(_ step: Replacement, at live: ItemAddress) throws {
         let slot = step.slot
-        if let staged = step.staged, case let occupant = try occupant(of: step), occupant != .staged {
+        if let staged = step.staged, case let occupant = try occupant(of: step), occupant != .staged,
+            let found = try live.status()
+        {
             // No place is emptied that had an item, unless that item is at hand.
-            guard try occupant != nil || step.old == nil || slot.old.exists(), let found = try live.status(),
+            guard try occupant != nil || step.old == nil || slot.old.exists(),
                 !traits.hasStableInodes || staged.top.isSameItem(as: found),
                 try staged.accountsFor(live, on: traits), try !live.holdsDatabaseInUse()
             else { return }

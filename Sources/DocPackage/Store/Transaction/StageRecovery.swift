@@ -68,10 +68,10 @@ final class StageRecovery {
 
     // MARK: Emptying the stage
 
-    /// Deals with each slot of a stage that is not armed. A commit that has just been synced gives the time of its
-    /// renames. Any other may have been killed at any point.
-    func clear(into recovery: RecoveryFolder, ownRenamesAt time: Timestamp? = nil) throws {
-        let (isOwnCommit, isUndone) = (time != nil, record.phase == .undone)
+    /// Deals with each slot of a stage that is not armed. Unless it `isOwnCommit`, which has just been synced, the
+    /// commit may have been killed at any point. `keep` may take what it needs from the retired items.
+    func clear(into recovery: RecoveryFolder, isOwnCommit: Bool = false, keep: () throws -> Void = {}) throws {
+        let isUndone = record.phase == .undone
         var staged: [Replacement] = []
         var leftovers: [(step: Replacement, item: ItemAddress, isRetired: Bool)] = []
         for step in replacements {
@@ -97,14 +97,16 @@ final class StageRecovery {
         let retired = leftovers.filter(\.isRetired)
         if !isOwnCommit, !retired.isEmpty { try Renamer(at: site).sync(record.steps, with: stage) }
         let mayCarry = try !retired.isEmpty && (isOwnCommit || isOfPackage())
-        for (step, item, _) in retired {
-            guard let recorded = step.old else { continue }
-            let retirement = Retirement(
-                top: item, recorded: recorded, origin: step.path, site: mayCarry ? site : nil, traits: traits,
-                recovery: recovery)
-            if let time { try retirement.repeatRemovals(madeBefore: time) }
-            try retirement.run()
+        let retirements = retired.compactMap { step, item, _ in
+            step.old.map {
+                Retirement(
+                    top: item, recorded: $0, origin: step.path, site: mayCarry ? site : nil, traits: traits,
+                    recovery: recovery, isOwnCommit: isOwnCommit)
+            }
         }
+        for retirement in retirements where isOwnCommit { try retirement.repeatRemovals() }
+        try keep()
+        for retirement in retirements { try retirement.run() }
         try stage.removeRecord()
     }
 

@@ -36,7 +36,6 @@ final class Transaction {
     var stagedFingerprints: [PackagePath: Fingerprint] = [:]
     /// How many files and symlinks each staged folder has been given, by the names that lead to it from the stage.
     var stagedFileCounts: [[FileName]: Int] = [:]
-    private var renamedAt: Timestamp = .now
     /// Whether a crash in the middle would have needed recovery.
     private(set) var wasArmed: Bool = false
 
@@ -106,7 +105,6 @@ final class Transaction {
                         started += 1
                         try perform(step)
                     }
-                    renamedAt = .now
                 } catch {
                     throw rollBack(steps.prefix(started), after: error)
                 }
@@ -133,8 +131,8 @@ final class Transaction {
         return attributes.notices
             + RecoveryFolder.emptying(stage, of: site.path) { folder in
                 try disarm(stage)
-                try keep()
-                try StageRecovery(of: stage, record: record, at: site).clear(into: folder, ownRenamesAt: renamedAt)
+                try StageRecovery(of: stage, record: record, at: site).clear(
+                    into: folder, isOwnCommit: true, keep: keep)
             }
     }
 
@@ -195,6 +193,8 @@ final class Transaction {
 
     /// A cleaner may have been at the stage, and the commit would then replace whole folders with what it has left.
     private func requireWholeStage() throws {
+        let slots = steps.compactMap(\.replacement).filter { $0.staged != nil }.map(\.slot.new)
+        guard try slots.allSatisfy({ try $0.exists() }) else { throw PackageError.disturbedStage(of: site.path) }
         for (names, count) in stagedFileCounts {
             try unless(\.isDenied) {
                 guard
@@ -242,6 +242,14 @@ final class Transaction {
         guard wasArmed, let stage = workspace?.stage, let record else {
             abandon()
             return error
+        }
+        var error = error
+        let replaced = started.dropLast().compactMap(\.replacement).filter { $0.old != nil }
+        if replaced.contains(where: { (try? $0.slot.new.exists() || $0.slot.old.exists()) == false }) {
+            error = PackageError(
+                .io, at: site.path.location,
+                reason: "the save failed half way, and another program has deleted the old items that it had set aside",
+                suggestion: "Look at the package, which has some items of each version, and save again")
         }
         // Until this succeeds other programs see a mix, so it gets a second try.
         for _ in 0..<2 {

@@ -22,9 +22,9 @@ struct FolderMirror {
                 )
             }
         }
-        for (folder, links) in zip(look.folders, try linkFiles(into: slot.new)) {
-            old.folders[folder.path.relative(to: top.path)] = links
-            stager.transaction.stagedFileCounts[names(folder.path)] = links.count
+        for (folder, (count, shared)) in zip(look.folders, try linkFiles(into: slot.new)) {
+            old.folders[folder.path.relative(to: top.path)] = shared
+            stager.transaction.stagedFileCounts[names(folder.path)] = count
         }
         for change in live.plan.items {
             if let node = change.new { try stager.build(node, for: change.path, at: names(change.path)) }
@@ -37,15 +37,16 @@ struct FolderMirror {
         return try stager.transaction.replacement(at: top.path, by: slot, replacing: old)
     }
 
-    /// Returns the files of each folder that both versions now share. Any other is another program's work.
+    /// Returns for each folder the number of links made, and the files that both versions now share. Any other file is
+    /// another program's work.
     ///
     /// A job is one folder, because the kernel changes a folder one name at a time.
-    private func linkFiles(into mirror: ItemAddress) throws -> [[FileName: RecordedItem]] {
+    private func linkFiles(into mirror: ItemAddress) throws -> [(count: Int, shared: [FileName: RecordedItem])] {
         let (folders, top, root, writer) = (look.folders, look.top, live.lock.item, stager.writer)
         return try Cores.map(folders.count, files: folders.reduce(0) { $0 + $1.files.count }) { number in
             let (path, files) = (folders[number].path, folders[number].files)
             return try writer.making(path) {
-                guard let source = try root.folder(at: path) else { return [:] }
+                guard let source = try root.folder(at: path) else { return (0, [:]) }
                 let target = try mirror.openFolder(at: path.relative(to: top))
                 var links: [FileName: RecordedItem] = Dictionary(minimumCapacity: files.count)
                 for (name, status) in files {
@@ -57,8 +58,8 @@ struct FolderMirror {
                     if isMade { links[name] = RecordedItem(.linked, status) }
                 }
                 // Where the folder has changed since the look, a name may have led to another file.
-                guard try source.status().changed != folders[number].status.changed else { return links }
-                return try links.filter { try target.status(of: $0).map($1.isSameItem) == true }
+                guard try source.status().changed != folders[number].status.changed else { return (links.count, links) }
+                return (links.count, try links.filter { try target.status(of: $0).map($1.isSameItem) == true })
             }
         }
     }
