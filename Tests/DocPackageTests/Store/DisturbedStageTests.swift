@@ -86,6 +86,18 @@ import Testing
         #expect(try scratch.contents(of: "Doc.recovered-1") == Self.old.filter { $0.key != "a" })
     }
 
+    @Test(.needsLinux) func soIsWhatItGoesOnToDeleteAfterIt() throws {
+        let scratch = try sample()
+        let looks = Atomic(0)
+        _ = try Interceptor { call, _ in
+            let isLook = call.kind == .list && call.path.hasSuffix("/Doc") && (try? scratch.read("Doc/a")) == "new"
+            if call.kind == .exchange { #expect(throws: Never.self) { try scratch.shell("rm .docpkg-*/new/kept") } }
+            if isLook, looks.add(1, ordering: .relaxed).newValue == 2 { unlink(scratch.url("Doc/sub/kept").path) }
+            return .proceed
+        }.run { try PackageStore.update(scratch.url("Doc"), options: scratch.options(.swap), Self.edit) }
+        #expect(try scratch.contents(of: "Doc.recovered-1") == Self.old.filter { $0.key != "a" })
+    }
+
     @Test(.needsLinux, arguments: ["-type f", "-type d -empty"]) func aChoosyCleanerAfterASwapChangesNothing(
         choice: String
     ) throws {

@@ -7,18 +7,13 @@ extension Retirement {
         guard recorded.top.role == .copied, let new = try site?.status(of: origin) else { return }
         // The swap has set both ctimes, and a removal sets that of the file's other link.
         let swapped = min(new.changed, try top.folder.status().changed)
-        var (files, folders): ([(path: PackagePath, seen: FileStatus)], [PackagePath]) = ([], [])
-        for (path, known) in recorded.folders {
-            let listing = try unless(\.isGone) { try top.openFolder(at: path).listInAnyOrder() }
-            let present = Set(listing?.map(\.name) ?? [])
-            if listing == nil { folders.append(path) }
-            for (name, item) in known where item.role == .linked && !present.contains(name) {
-                // A write makes the ctime the mtime. A file that was written after its removal is in use again.
-                guard let seen = try live(path.appending(name))?.status(), seen.inode == item.stamp.inode,
-                    seen.stamp == item.stamp || seen.changed > seen.modified
-                else { continue }
-                files.append((path.appending(name), seen))
-            }
+        let (links, folders) = try missingItems(in: top)
+        let files: [(path: PackagePath, seen: FileStatus)] = try links.compactMap { path, item in
+            // A write makes the ctime the mtime. A file that was written after its removal is in use again.
+            guard let seen = try live(path)?.status(), seen.inode == item.stamp.inode,
+                seen.stamp == item.stamp || seen.changed > seen.modified
+            else { return nil }
+            return (path, seen)
         }
         // What went after the swap was taken from the stage by a program that cleans up, and not from the package.
         let holders = try folders.compactMap { path in
@@ -31,6 +26,31 @@ extension Retirement {
             try unless({ $0.isOccupied || $0.isOutOfReach }, { try gone.folder.removeFolder(gone.name) })
             try gone.folder.sync()
         }
+    }
+
+    /// A cleaner that was inside the staged folder is now deleting from the package. The old links are the last copies
+    /// of what it takes, so they stay for as long as files go on vanishing.
+    func waitForCleaner() throws {
+        guard recorded.top.role == .copied, let new = try site?.address(of: origin) else { return }
+        var known = 0
+        while let count = try unless(\.isDenied, { try missingItems(in: new).links.count }), count > known {
+            known = count
+            pause(for: .milliseconds(50))
+        }
+    }
+
+    /// The recorded links and folders that a version of the swapped folder lacks.
+    private func missingItems(in version: ItemAddress) throws -> (
+        links: [(PackagePath, RecordedItem)], folders: [PackagePath]
+    ) {
+        var (links, folders): ([(PackagePath, RecordedItem)], [PackagePath]) = ([], [])
+        for (path, known) in recorded.folders {
+            let listing = try unless(\.isGone) { try version.openFolder(at: path).listInAnyOrder() }
+            let present = Set(listing?.map(\.name) ?? [])
+            if listing == nil { folders.append(path) }
+            links += known.filter { $1.role == .linked && !present.contains($0) }.map { (path.appending($0), $1) }
+        }
+        return (links, folders)
     }
 
     /// A removal in the same tick of the clock as the swap may be a cleaner's, so that file is recovered.

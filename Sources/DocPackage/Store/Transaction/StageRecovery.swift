@@ -104,7 +104,10 @@ final class StageRecovery {
                     recovery: recovery, isOwnCommit: isOwnCommit)
             }
         }
-        for retirement in retirements where isOwnCommit { try retirement.repeatRemovals() }
+        for retirement in retirements where isOwnCommit {
+            try retirement.waitForCleaner()
+            try retirement.repeatRemovals()
+        }
         try keep()
         for retirement in retirements { try retirement.run() }
         try stage.removeRecord()
