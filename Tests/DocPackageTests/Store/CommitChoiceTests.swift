@@ -48,10 +48,6 @@ import Testing
                 [.delete, .delete, .delete, .delete, .delete]
             ),
             (Found(role: .linked, isSharedFile: true), [.recover, .recover, .recover, .delete, .recover]),
-            (
-                Found(role: .linked, isUnchanged: true, isLastCopy: true),
-                [.recover, .recover, .recover, .recover, .recover]
-            ),
         ]
         for (var found, fates) in rows {
             for (place, fate) in zip(Found.Place.allCases, fates) {

@@ -79,35 +79,34 @@ import Testing
         return scratch
     }
 
-    @Test(.needsLinux) func whatACleanerDeletesJustBeforeASwapIsRecovered() throws {
+    @Test(.needsLinux, arguments: ["new/*", "new/kept record", "new/a"])
+    func aCleanerJustBeforeASwapLeavesTheOldVersionToBeHad(items: String) throws {
         let scratch = try sample()
-        let result = try save(.swap, in: scratch, before: \.isRename, "rm -r .docpkg-*/new/kept .docpkg-*/new/sub")
+        let result = try save(.swap, in: scratch, before: \.isRename, "cd .docpkg-* && rm -r \(items)")
         #expect(result.notices.map(\.kind) == [.recovered])
-        #expect(try scratch.contents(of: "Doc.recovered-1") == Self.old.filter { $0.key != "a" })
+        #expect(try scratch.contents(of: "Doc.recovered-1/Doc") == Self.old)
     }
 
-    @Test(.needsLinux) func soIsWhatItGoesOnToDeleteAfterIt() throws {
+    @Test(.needsLinux) func soDoesOneThatASwapCarriesIntoThePackage() throws {
         let scratch = try sample()
-        let looks = Atomic(0)
+        try scratch.write(["Doc/other": "kept"])
+        let left = Mutex(["kept", "other", "a"])
         _ = try Interceptor { call, _ in
             let isLook = call.kind == .list && call.path.hasSuffix("/Doc") && (try? scratch.read("Doc/a")) == "new"
-            if call.kind == .exchange { #expect(throws: Never.self) { try scratch.shell("rm .docpkg-*/new/kept") } }
-            if isLook, looks.add(1, ordering: .relaxed).newValue == 2 { unlink(scratch.url("Doc/sub/kept").path) }
+            if isLook, let next = left.withLock({ $0.isEmpty ? nil : $0.removeFirst() }) {
+                unlink(scratch.url("Doc/\(next)").path)
+            }
             return .proceed
         }.run { try PackageStore.update(scratch.url("Doc"), options: scratch.options(.swap), Self.edit) }
-        #expect(try scratch.contents(of: "Doc.recovered-1") == Self.old.filter { $0.key != "a" })
+        #expect(try scratch.contents(of: "Doc.recovered-1/Doc") == Self.old.merging(["other": "kept"]) { $1 })
     }
 
-    @Test(.needsLinux, arguments: ["-type f", "-type d -empty"]) func aChoosyCleanerAfterASwapChangesNothing(
-        choice: String
-    ) throws {
+    @Test func aStageThatIsGoneIsNamedAsTheCause() throws {
         let scratch = try sample()
-        try scratch.shell("mkdir Doc/void Doc/sub/void")
-        let isSwapped = { @Sendable (call: SystemCall) in call.kind == .sync && (try? scratch.read("Doc/a")) == "new" }
-        _ = try save(.swap, in: scratch, before: isSwapped, "sleep 0.02; find .docpkg-*/new \(choice) -delete")
-        #expect(
-            try Set(scratch.contents(of: "Doc").keys)
-                == Set(Self.old.keys).union(["added", "added/b", "void", "sub/void"]))
+        let error = expectError(.io) {
+            try save(.inPlace, in: scratch, before: { $0.kind == .create }, "rm -r .docpkg-*")
+        }
+        #expect(error?.reason.contains("temporary files") == true)
     }
 
     @Test func aSaveThatCannotBeTakenBackForACleanerSaysSo() throws {

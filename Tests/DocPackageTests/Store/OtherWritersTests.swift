@@ -144,14 +144,7 @@ import Testing
             }
             #expect(removed.withLock { $0 }.filter { found[$0] != nil } == [], "call \(point)")
             #expect(found["text.txt"] == "mine" && found["assets/new"] == "mine")
-            // A swap recovers a file whose removal it cannot tell from a cleaner's, and nothing else.
-            let recovered = try scratch.siblings().filter { $0 != "Doc" }
-            #expect(
-                recovered == [] || (recovered == ["Doc.recovered-1"] && system == .full && policy != .inPlace),
-                "call \(point)")
-            for (path, text) in try recovered.flatMap(scratch.contents(of:)) where text != "/" {
-                #expect(removed.withLock { $0.contains(path) } && text == "old", "\(path) at call \(point)")
-            }
+            #expect(try scratch.siblings() == ["Doc"], "call \(point)")
         }
     }
 
@@ -181,12 +174,26 @@ import Testing
         #expect(try scratch.names(in: "Doc") == ["alias", "assets", "i", "text.txt", "void"])
     }
 
-    @Test(.needsLinux) func aRemovalThatCameWellBeforeASwapIsRepeatedForEachNameAndLeavesNothing() throws {
+    @Test(.needsLinux) func aNewFileDoesNotWaitWhileASwapLooksOutForACleaner() throws {
+        let store = try scratch.open("Doc", .swap)
+        let sightings = Mutex<[Bool]>([])
+        _ = try Interceptor { [scratch] call, _ in
+            if call.kind == .exchange {
+                #expect(throws: Never.self) { try scratch.shell("rm Doc/info.json && : > Doc/i") }
+            }
+            if call.kind == .status, call.name == "record" {
+                sightings.withLock { $0.append((try? scratch.read("Doc/i")) != nil) }
+            }
+            return .proceed
+        }.run { try store.edit(Self.editEverywhere) }
+        #expect(sightings.withLock { $0 } == [false, true])
+    }
+
+    @Test(.needsLinux) func aSwapRepeatsTheRemovalOfEachNameOfAFile() throws {
         try scratch.shell("ln Doc/info.json Doc/twin")
         let store = try scratch.open("Doc", .swap)
         _ = try Interceptor.once(before: \.isRename) { [scratch] in
             try scratch.shell("cd Doc && rm info.json twin && rmdir void")
-            Timestamp.now.waitUntilPassed()
         }.run { try store.edit(Self.editEverywhere) }
         #expect(
             try scratch.names(in: "Doc") == [".git", "alias", "assets", "text.txt"] && scratch.siblings() == ["Doc"])

@@ -100,6 +100,12 @@ private let isRoot = geteuid() == 0
         #expect(try docpkg("cat home/Doc assets/p").errors.contains("FIFO"))
     }
 
+    @Test func soDoesAFolderThatCanBeListedAndNotEntered() throws {
+        try scratch.shell("rm -r home/Doc/.git && chmod 444 home/Doc/assets/deep")
+        try expectSaved("edit home/Doc --text text.txt new --text other new")
+        #expect(try scratch.status("home/Doc/assets/deep").st_mode & 0o777 == 0o444)
+    }
+
     @Test func anUnusableStateFolderDoesNotStopASave() throws {
         #expect(try docpkg(everywhere, state: "/proc/none").status == 0)
         #expect(try scratch.read("home/Doc/text.txt") == "new")

@@ -101,13 +101,12 @@ struct SwapLook {
             if limit < .max, counts, path.components.count - top.components.count > CommitChoice.mostLevels {
                 try note(.deep, at: top)
             }
-            guard let opened = try unless(\.isDenied, { try root.folder(at: path) }) else {
-                throw SwapObstacle(.unreadable, at: path)
-            }
-            guard let folder = opened else { continue }
-            var listing: Listing = (path, try folder.status(), stays, [])
+            let read = { [root] in try root.folder(at: path).map { try ($0.status(), $0.list()) } }
+            guard let found = try unless(\.isDenied, read) else { throw SwapObstacle(.unreadable, at: path) }
+            guard let (status, items) = found else { continue }
+            var listing: Listing = (path, status, stays, [])
             if !listing.status.sharesMount(with: home) { try note(.mount, at: path) }
-            for item in try folder.list() {
+            for item in items {
                 let inner = path.appending(item.name)
                 let isChanged = plan.itemPaths.contains(inner)
                 let isCounted = isChanged ? plan.moves[inner] != nil : counts

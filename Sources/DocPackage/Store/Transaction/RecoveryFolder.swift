@@ -67,7 +67,7 @@ final class RecoveryFolder {
         notices.append(
             PackageNotice(
                 .recovered, path: place.appending([name]),
-                "this folder holds files of \(package.name) that had no place in it: another program wrote them during a save, "
+                "this folder holds files of \(package.name) that had no place in it: another program wrote or deleted files during a save, "
                     + "or a save was cut short"))
         try parent.sync()
         let made = try parent.openFolder(name)

@@ -26,8 +26,6 @@ enum RetiredFate: Equatable {
         /// It is the file that both versions shared, whatever was written to it.
         var isSharedFile: Bool = false
         var hasOtherNames: Bool = false
-        /// A swap has just kept it, and the package has lost it already. A cleaner that was in the stage may have done that.
-        var isLastCopy: Bool = false
         /// It holds a desktop's view settings, which are nobody's work.
         var isClutter: Bool = false
         /// What the package has at the path.
@@ -39,7 +37,6 @@ enum RetiredFate: Equatable {
         let mayGoBack = found.role != .dropped && !found.isSharedFile
         self =
             switch found.place {
-            case _ where found.isLastCopy && !found.isClutter: .recover
             case _ where found.isUnchanged: .delete
             case _ where found.isSharedFile && found.hasOtherNames: .delete
             case .holdsThisFile: .delete

@@ -12,8 +12,6 @@ struct Retirement {
     let site: PackageSite?
     let traits: FileSystemTraits
     let recovery: RecoveryFolder
-    /// Whether the commit has just been made, and was not found after a kill.
-    let isOwnCommit: Bool
 
     func run() throws {
         guard let status = try top.status() else { return }
@@ -100,7 +98,6 @@ struct Retirement {
         found.isUnchanged = try versions.contains { try $0.isUnchanged(item, file, on: traits) }
         found.isSharedFile = versions.contains { $0.isLink(file, on: traits) }
         found.isClutter = try file.kind == .file && item.isClutter(at: origin.appending(path: path))
-        found.isLastCopy = try isOwnCommit && found.role == .linked && file.links == 1 && live(path)?.exists() != true
         guard !found.isUnchanged, let place = try live(path) else { return found }
         found.place =
             switch try place.status() {
@@ -118,7 +115,7 @@ struct Retirement {
     }
 
     /// Moves an item into the package. Returns false where its place is taken or gone.
-    private func carry(_ item: ItemAddress, to path: PackagePath) throws -> Bool {
+    func carry(_ item: ItemAddress, to path: PackagePath) throws -> Bool {
         guard let place = try live(path),
             try unless({ $0.isOccupied || $0.isDenied }, { try item.rename(to: place) }) != nil
         else { return false }

@@ -69,8 +69,12 @@ final class StageRecovery {
     // MARK: Emptying the stage
 
     /// Deals with each slot of a stage that is not armed. Unless it `isOwnCommit`, which has just been synced, the
-    /// commit may have been killed at any point. `keep` may take what it needs from the retired items.
-    func clear(into recovery: RecoveryFolder, isOwnCommit: Bool = false, keep: () throws -> Void = {}) throws {
+    /// commit may have been killed at any point. `arrivals` are items that it has put in, and `keep` may take what it
+    /// needs from the retired ones.
+    func clear(
+        into recovery: RecoveryFolder, isOwnCommit: Bool = false, arrivals: [PackagePath] = [],
+        keep: () throws -> Void = {}
+    ) throws {
         let isUndone = record.phase == .undone
         var staged: [Replacement] = []
         var leftovers: [(step: Replacement, item: ItemAddress, isRetired: Bool)] = []
@@ -101,12 +105,15 @@ final class StageRecovery {
             step.old.map {
                 Retirement(
                     top: item, recorded: $0, origin: step.path, site: mayCarry ? site : nil, traits: traits,
-                    recovery: recovery, isOwnCommit: isOwnCommit)
+                    recovery: recovery)
             }
         }
-        for retirement in retirements where isOwnCommit {
-            try retirement.waitForCleaner()
-            try retirement.repeatRemovals()
+        for swap in retirements where isOwnCommit && swap.recorded.top.role == .copied {
+            if try !swap.isBeingCleaned(arrivals: arrivals) {
+                try swap.repeatRemovals()
+            } else if try swap.top.exists() {
+                try recovery.take(swap.top, as: swap.origin)
+            }
         }
         try keep()
         for retirement in retirements { try retirement.run() }

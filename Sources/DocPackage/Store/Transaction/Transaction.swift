@@ -36,6 +36,8 @@ final class Transaction {
     var stagedFingerprints: [PackagePath: Fingerprint] = [:]
     /// How many files and symlinks each staged folder has been given, by the names that lead to it from the stage.
     var stagedFileCounts: [[FileName]: Int] = [:]
+    /// Items that a swap puts into the package.
+    var arrivals: [PackagePath] = []
     /// Whether a crash in the middle would have needed recovery.
     private(set) var wasArmed: Bool = false
 
@@ -111,7 +113,8 @@ final class Transaction {
             }
         } catch {
             if started == 0 { abandon() }
-            throw error
+            let isStageGone = workspace.map { (try? $0.stage.parent[$0.stage.path.name].exists()) == false } == true
+            throw isStageGone && (started == 0 || !wasArmed) ? PackageError.disturbedStage(of: site.path) : error
         }
     }
 
@@ -132,7 +135,7 @@ final class Transaction {
             + RecoveryFolder.emptying(stage, of: site.path) { folder in
                 try disarm(stage)
                 try StageRecovery(of: stage, record: record, at: site).clear(
-                    into: folder, isOwnCommit: true, keep: keep)
+                    into: folder, isOwnCommit: true, arrivals: arrivals, keep: keep)
             }
     }
 

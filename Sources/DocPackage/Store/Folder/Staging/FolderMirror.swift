@@ -27,7 +27,9 @@ struct FolderMirror {
             stager.transaction.stagedFileCounts[names(folder.path)] = count
         }
         for change in live.plan.items {
-            if let node = change.new { try stager.build(node, for: change.path, at: names(change.path)) }
+            guard let node = change.new else { continue }
+            try stager.build(node, for: change.path, at: names(change.path))
+            if node.kind != .special { stager.transaction.arrivals.append(change.path) }
         }
         try stager.finish()
         for item in live.update.dropped {
