@@ -84,9 +84,9 @@ struct StepReversal {
             if item.kind == .special, node == nil { continue }
             guard try isSame(node, as: item) else { return item.path }
             guard item.counterpart == nil, let listing = try node?.listing() else { continue }
-            for (name, child) in listing.items where !paths.contains(item.path.appending(name)) {
+            for (name, child) in listing.items {
                 let path = item.path.appending(name)
-                if try !path.isSurelyClutter && !child.isAppleDouble(named: name) { return path }
+                if try !paths.contains(path) && !child.isClutter(at: path) { return path }
             }
         }
         return nil

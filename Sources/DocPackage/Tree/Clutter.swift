@@ -39,7 +39,7 @@ extension PackagePath {
     var isClutter: Bool { isSurelyClutter || name?.accompanied != nil }
 
     /// Whether the names alone prove it.
-    var isSurelyClutter: Bool { name.map(Clutter.namesFile) == true || isInClutterFolder }
+    fileprivate var isSurelyClutter: Bool { name.map(Clutter.namesFile) == true || isInClutterFolder }
 
     /// Whether this is a folder such as `__MACOSX`, or is in one.
     var isInClutterFolder: Bool { components.contains(where: Clutter.namesFolder) }
@@ -66,6 +66,9 @@ extension PackageNode {
         if kind == .folder { return Clutter.namesFolder(name) }
         return try kind == .file && (Clutter.namesFile(name) || isAppleDouble(named: name))
     }
+
+    /// The same for the item that has `path` in its package, which may be inside a folder of clutter.
+    func isClutter(at path: PackagePath) throws -> Bool { try path.isSurelyClutter || isAppleDouble(named: path.name) }
 
     /// Whether each of two versions of an item is clutter or missing, and not both are missing.
     static func areClutter(_ one: PackageNode?, _ other: PackageNode?, named name: FileName?) throws -> Bool {

@@ -45,11 +45,10 @@ struct Reading<Model: PackageModel>: Sendable {
         {
             var next = try base.following(other, model: value, damage: found)
             let changed = FieldFormat.tree.patches(from: tree, to: other, at: .root).map(\.path)
-            next.lookalikes = Set(
-                changed.filter { path in
-                    path.isClutter && !path.isSurelyClutter
-                        && (try? other.node(atExactly: path)?.isAppleDouble(named: path.name) ?? true) != true
-                })
+            let isUsers = { (path: PackagePath) in
+                (try? other.node(atExactly: path)?.isClutter(at: path) ?? true) != true
+            }
+            next.lookalikes = Set(changed.filter { $0.isClutter && isUsers($0) })
             return next
         }
         var next = Reading(format: format, tree: other, model: model)

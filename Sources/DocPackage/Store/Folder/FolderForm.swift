@@ -7,7 +7,7 @@ final class FolderForm: PackageForm {
     var tree: PackageTree
     let index: FolderIndex
     private let opening: (window: TrustWindow, time: Timestamp)
-    private var committed: FolderSave.Committed?
+    private var committed: Transaction?
 
     var anchor: Descriptor? { index.heldRoot }
 
@@ -74,11 +74,7 @@ final class FolderForm: PackageForm {
 
     func finish() throws -> [PackageNotice] {
         defer { index.endOwnChanges() }
-        guard let (transaction, inherited) = committed.take() else { return [] }
-        return try transaction.finish {
-            try inherited.repeatChanges(after: transaction)
-            try index.rescueRetiredFiles(of: path)
-        }
+        return try committed.take()?.finish { try index.rescueRetiredFiles(of: path) } ?? []
     }
 
     // MARK: Reading

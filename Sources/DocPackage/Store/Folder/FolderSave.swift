@@ -1,9 +1,6 @@
 /// One save of a folder package, under its exclusive lock. It chooses the commit, and tells a `Transaction` what to
 /// build and what to check.
 final class FolderSave {
-    /// A commit that has made its renames. It holds no old node, so that only snapshots keep retired files alive.
-    typealias Committed = (transaction: Transaction, inherited: InheritedAttributes)
-
     let lock: PackageLock
     let index: FolderIndex
     private(set) var plan: SavePlan
@@ -40,8 +37,9 @@ final class FolderSave {
         return try result(of: look.findings)
     }
 
-    /// Returns once the renames are done. It throws only where the package is as it was.
-    func perform() throws -> (result: SaveResult, committed: Committed) {
+    /// Returns once the renames are done. It throws only where the package is as it was. The transaction holds no old
+    /// node, so that only snapshots keep retired files alive.
+    func perform() throws -> (result: SaveResult, committed: Transaction) {
         let look = try SwapLook(for: plan, lock: lock, index: index)
         var findings = look.findings
         // What a file system refuses shows only when it is tried. Each refusal leads to a commit that asks less of it.
@@ -49,7 +47,7 @@ final class FolderSave {
             var chosen = try result(of: findings)
             do {
                 let committed = try commit(swapping: chosen.commit == .swap, look)
-                if chosen.commit == .rename, committed.transaction.wasArmed {
+                if chosen.commit == .rename, committed.wasArmed {
                     chosen = SaveResult(
                         plan.changes, commit: .inPlace, because: "one rename cannot make this change here")
                 }
@@ -66,15 +64,15 @@ final class FolderSave {
         }
     }
 
-    private func commit(swapping isSwap: Bool, _ look: SwapLook) throws -> Committed {
-        let live = LiveItems(
-            lock: lock, index: index, plan: plan, update: try leavingItems(moving: isSwap ? [:] : plan.moves))
-        try requireUnchanged(live.update)
+    private func commit(swapping isSwap: Bool, _ look: SwapLook) throws -> Transaction {
+        let update = try leavingItems(moving: isSwap ? [:] : plan.moves)
+        try requireUnchanged(update)
         let requireSameFolders = try watchFolders()
         let transaction = try Transaction(
             for: lock.path, settings: lock.settings,
             withoutExchange: isSwap || lock.settings.commit == .swap ? .none : .twoRenames,
             progress: lock.progress)
+        let live = LiveItems(lock: lock, index: index, plan: plan, update: update, for: transaction)
         try transaction.commit {
             let items = isSwap ? plan.items : plan.replacements
             // Renames and changes of mode alone need nothing staged.
@@ -98,6 +96,6 @@ final class FolderSave {
                 return transaction.retired
             }
         }
-        return (transaction, live.inherited)
+        return transaction
     }
 }

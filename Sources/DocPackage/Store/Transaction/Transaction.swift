@@ -36,6 +36,8 @@ final class Transaction {
     var stagedFingerprints: [PackagePath: Fingerprint] = [:]
     /// How many files and symlinks each staged folder has been given, by the names that lead to it from the stage.
     var stagedFileCounts: [[FileName]: Int] = [:]
+    /// The live items whose attributes staged ones were given, as they were then.
+    var inherited: [(path: PackagePath, status: FileStatus, extended: ExtendedAttributes)] = []
     /// Items that a swap puts into the package.
     var arrivals: [PackagePath] = []
     /// Whether a crash in the middle would have needed recovery.
@@ -134,8 +136,11 @@ final class Transaction {
         return attributes.notices
             + RecoveryFolder.emptying(stage, of: site.path) { folder in
                 try disarm(stage)
-                try StageRecovery(of: stage, record: record, at: site).clear(
-                    into: folder, isOwnCommit: true, arrivals: arrivals, keep: keep)
+                let recovery = try StageRecovery(of: stage, record: record, at: site)
+                try recovery.clear(into: folder, isOwnCommit: true, arrivals: arrivals) {
+                    try repeatAttributeChanges()
+                    try keep()
+                }
             }
     }
 

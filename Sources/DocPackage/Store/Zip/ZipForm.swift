@@ -9,7 +9,7 @@ final class ZipForm: PackageForm {
     private(set) var contents: ZipContents { didSet { tags.follow(contents.zip.file) } }
     private let tags: ZipTags
     private let use: FormUse
-    private var committed: FolderSave.Committed?
+    private var committed: Transaction?
     private var keep: ZipKeep = ZipKeep()
 
     var anchor: Descriptor? { contents.zip.file.descriptor }
@@ -134,6 +134,7 @@ final class ZipForm: PackageForm {
         let transaction = try Transaction(
             for: path, settings: lock.settings, withoutExchange: .overwrite, progress: lock.progress)
         let extended = try lock.item.extendedAttributes()
+        transaction.inherited = [(.root, old, extended)]
         var written = contents
         try transaction.commit {
             try transaction.stageFile(permissions: 0o600, replacing: old) { file, address in
@@ -155,7 +156,7 @@ final class ZipForm: PackageForm {
         }
         lock.moveToExtension()
         contents = written
-        committed = (transaction, InheritedAttributes(items: [(.root, old, extended)]))
+        committed = transaction
     }
 
     /// Lets `tree` read from the file that was just written, so that the old one can go.
@@ -173,9 +174,9 @@ final class ZipForm: PackageForm {
     }
 
     func finish() throws -> [PackageNotice] {
-        guard let (transaction, inherited) = committed.take() else { return [] }
+        guard let transaction = committed.take() else { return [] }
         keep.rescue()
-        return try transaction.finish { try inherited.repeatChanges(after: transaction) }
+        return try transaction.finish()
     }
 
     func refresh(_ folders: Set<PackagePath>?, lock: PackageLock) throws -> [NodeChange] {

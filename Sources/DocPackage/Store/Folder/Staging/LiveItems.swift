@@ -4,18 +4,19 @@ final class LiveItems {
     let index: FolderIndex
     let plan: SavePlan
     var update: IndexUpdate
-    private(set) var inherited: InheritedAttributes = InheritedAttributes()
+    private let transaction: Transaction
     private let changes: [PackagePath: NodeChange]
     private let renamedTo: Set<PackagePath>
     /// The files that the save drops, by the identity of their nodes.
     private let dropped: [ObjectIdentifier: LeavingItem]
     private var linked: Set<ObjectIdentifier> = []
 
-    init(lock: PackageLock, index: FolderIndex, plan: SavePlan, update: IndexUpdate) {
+    init(lock: PackageLock, index: FolderIndex, plan: SavePlan, update: IndexUpdate, for transaction: Transaction) {
         self.lock = lock
         self.index = index
         self.plan = plan
         self.update = update
+        self.transaction = transaction
         changes = Dictionary(plan.changes.map { ($0.path, $0) }) { first, _ in first }
         renamedTo = Set(update.moved.map(\.to))
         let files = update.dropped.filter { $0.entry.kind != .folder }
@@ -71,7 +72,7 @@ final class LiveItems {
             attributes: Attributes(
                 permissions: exact ?? status.permissions, modified: desired.attributes.modified, owner: status.owner),
             extended: try file.extendedAttributes(), exactPermissions: exact)
-        if exact == nil { inherited.items.append((path, status, desired.extended)) }
+        if exact == nil { transaction.inherited.append((path, status, desired.extended)) }
     }
 
     /// The same for a folder that a swap makes again.
@@ -82,32 +83,8 @@ final class LiveItems {
         if let permissions = try changes[path]?.new?.permissions() {
             desired.attributes.permissions = permissions
         } else {
-            inherited.items.append((path, status, desired.extended))
+            transaction.inherited.append((path, status, desired.extended))
         }
         return desired
-    }
-}
-
-/// The live items whose attributes staged ones were given, as they were then.
-struct InheritedAttributes {
-    var items: [(path: PackagePath, status: FileStatus, extended: ExtendedAttributes)] = []
-
-    /// Gives the new items whatever another program set on the old ones during the save.
-    func repeatChanges(after transaction: Transaction) throws {
-        guard let retired = transaction.retired else { return }
-        for (path, old, extended) in items {
-            try unless(\.isOutOfReach) {
-                guard let former = try retired.names(of: path).map(retired.stage.folder.address),
-                    let status = try former.status(), status.kind == old.kind,
-                    case let present = try former.extendedAttributes(),
-                    (status.permissions, status.owner) != (old.permissions, old.owner) || present != extended,
-                    let live = try transaction.site.address(of: path), try live.status()?.kind == old.kind
-                else { return }
-                let (item, shown) = (try live.openFile(), transaction.site.path.appending(path))
-                try transaction.attributes.match(
-                    item, to: status, extended: present, replacing: extended, at: shown.location)
-                try item.sync()
-            }
-        }
     }
 }

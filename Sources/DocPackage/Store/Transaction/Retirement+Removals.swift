@@ -1,0 +1,78 @@
+/// What other programs have removed from a folder that has just been swapped.
+extension Retirement {
+    /// Whether a program is deleting the stage, as `git clean` would. One that was inside the staged folder is now
+    /// deleting from the package, and the retired folder has the last copies.
+    ///
+    /// Other programs remove files too. But only a cleaner comes to the record, or to the `arrivals` that the save has
+    /// just put in, so where links are vanishing this waits for that, for a second at most.
+    func isBeingCleaned(arrivals: [PackagePath]) throws -> Bool {
+        guard let new = try site?.address(of: origin) else { return true }
+        var known = 0
+        for _ in 0..<50 {
+            let count = try [top, new].reduce(0) { try $0 + missingItems(in: $1).links.count }
+            guard try top.folder[StageRecord.Phase.synced.rawValue].exists(),
+                try arrivals.allSatisfy({ try site?.status(of: $0) != nil })
+            else { return true }
+            if count <= known { return false }
+            known = count
+            try carryNewItems()
+            pause(for: .milliseconds(20))
+        }
+        return true
+    }
+
+    /// Gives other programs back the items that they have just made, which must not wait for the rest.
+    private func carryNewItems() throws {
+        for (path, known) in recorded.folders {
+            guard let folder = try unless(\.isOutOfReach, { try top.openFolder(at: path) }) else { continue }
+            for item in try folder.list()
+            where known[item.name] == nil && recorded.folders[path.appending(item.name)] == nil {
+                // Carrying a new name of a linked file would move the ctime by which its old name is judged.
+                guard try item.kind == .folder || folder.status(of: item.name)?.links == 1 else { continue }
+                try unless(\.isGone) { try carry(folder[item.name], to: path.appending(item.name)) }
+            }
+        }
+    }
+
+    /// Removes from the package what another program removed from the old folder before the swap.
+    ///
+    /// Only the commit itself may do this, before it deletes anything. Later, a missing link proves nothing.
+    func repeatRemovals() throws {
+        let (links, folders) = try missingItems(in: top)
+        guard links.count + folders.count > 0, try top.exists(), let new = try site?.status(of: origin) else { return }
+        // The swap has set both ctimes, and a removal sets that of the file's other link.
+        let swapped = min(new.changed, try top.folder.status().changed)
+        let aside = top.folder["removed"]
+        // Each is looked at before any goes, since they may be names of one file.
+        for (path, item, seen) in try links.map({ ($0, $1, try live($0)?.status()) }) {
+            // A write makes the ctime the mtime. A file that was written after its removal is in use again.
+            guard let seen, seen.inode == item.stamp.inode, seen.changed <= swapped,
+                seen.stamp == item.stamp || seen.changed > seen.modified, let file = try live(path),
+                try unless(\.isOutOfReach, { try file.rename(to: aside) }) != nil
+            else { continue }
+            try aside.status()?.stamp == seen.stamp ? aside.unlink() : aside.rename(to: file)
+            try file.folder.sync()
+        }
+        for case let gone? in try folders.sorted(by: >).map(live) {
+            try unless({ $0.isOccupied || $0.isOutOfReach }, { try gone.folder.removeFolder(gone.name) })
+            try gone.folder.sync()
+        }
+    }
+
+    /// The recorded links and folders that a version of the swapped folder lacks, as far as it can be read.
+    private func missingItems(in version: ItemAddress) throws -> (
+        links: [(PackagePath, RecordedItem)], folders: [PackagePath]
+    ) {
+        var (links, folders): ([(PackagePath, RecordedItem)], [PackagePath]) = ([], [])
+        for (path, known) in recorded.folders {
+            guard
+                let listing = try unless(
+                    \.isDenied, { try unless(\.isGone) { try version.openFolder(at: path).listInAnyOrder() } })
+            else { continue }
+            let present = Set(listing?.map(\.name) ?? [])
+            if listing == nil { folders.append(path) }
+            links += known.filter { $1.role == .linked && !present.contains($0) }.map { (path.appending($0), $1) }
+        }
+        return (links, folders)
+    }
+}
