@@ -157,8 +157,10 @@ import Testing
         #expect(book.conflicts == ["chapters/1"])
     }
 
-    @Test(arguments: [".DS_Store", "Thumbs.db", "._text.md"], [false, true])
-    func clutterInARemovedItemIsNoConflict(name: String, byUndo: Bool) async throws {
+    /// Two documents that have each removed a folder, unsaved, in which another program has written `name`.
+    private func removeFolders(gaining name: String, _ text: String, byUndo: Bool) async throws -> (
+        PackageDocument<Book>, PackageDocument<PackageTree>
+    ) {
         let book = try await open()
         book.model.chapters["1"] = Book.Chapter(text: "One")
         try await book.save()
@@ -169,36 +171,27 @@ import Testing
             book.model.chapters["1"] = nil
             try tree.edit("Remove") { try $0.remove("other") }
         }
-        for folder in ["chapters/1", "other"] { try scratch.write(["Doc/\(folder)/\(name)": "\0\u{5}\u{16}\u{7}"]) }
+        for folder in ["chapters/1", "other"] { try scratch.write(["Doc/\(folder)/\(name)": text]) }
         try await book.refresh()
         try await tree.refresh()
         if byUndo {
             book.undo()
             tree.undo()
         }
+        return (book, tree)
+    }
+
+    @Test(arguments: [".DS_Store", "Thumbs.db", "._text.md"], [false, true])
+    func clutterInARemovedItemIsNoConflict(name: String, byUndo: Bool) async throws {
+        let text = name.hasPrefix("._") ? "\0\u{5}\u{16}\u{7}" : "x"
+        let (book, tree) = try await removeFolders(gaining: name, text, byUndo: byUndo)
         try await book.close()
         try await tree.close()
         #expect(try scratch.names(in: "Doc/chapters") == [] && !scratch.names(in: "Doc").contains("other"))
     }
 
     @Test(arguments: [false, true]) func aUsersFileWithAnAppleDoublesNameIsOne(byUndo: Bool) async throws {
-        let book = try await open()
-        book.model.chapters["1"] = Book.Chapter(text: "One")
-        try await book.save()
-        let tree = try await scratch.document(PackageTree.self)
-        try tree.edit("Write") { try $0.write("x", to: "other/file") }
-        try await tree.save()
-        if !byUndo {
-            book.model.chapters["1"] = nil
-            try tree.edit("Remove") { try $0.remove("other") }
-        }
-        try scratch.write(["Doc/chapters/1/._notes": "theirs", "Doc/other/._notes": "theirs"])
-        try await book.refresh()
-        try await tree.refresh()
-        if byUndo {
-            book.undo()
-            tree.undo()
-        }
+        let (book, tree) = try await removeFolders(gaining: "._notes", "theirs", byUndo: byUndo)
         await expectFailure(.conflict) { try await book.save() }
         await expectFailure(.conflict) { try await tree.save() }
     }

@@ -12,17 +12,6 @@ import Testing
         try scratch.sample()
     }
 
-    private static func editEverywhere(_ tree: inout PackageTree) throws {
-        try tree.write("mine", to: "text.txt")
-        try tree.write("mine", to: "assets/new")
-    }
-
-    /// Rewrites a file in place with as many bytes, and puts its mtime back.
-    private func rewriteUnseen(_ name: String, with text: String) throws {
-        try scratch.shell(
-            "touch -r Doc/\(name) stamp && printf \(text) 1<> Doc/\(name) && touch -r stamp Doc/\(name) && rm stamp")
-    }
-
     @Test(arguments: [
         "echo theirs > text.txt", "echo theirs > t && mv t text.txt", "rm text.txt", "echo theirs > assets/new",
         "touch -r text.txt ../t && printf HELLO > text.txt && touch -r ../t text.txt && rm ../t", "rm -r assets",
@@ -31,7 +20,7 @@ import Testing
         let store = try scratch.open()
         var tree = store.tree
         _ = try tree.text(at: "text.txt")
-        try Self.editEverywhere(&tree)
+        try editEverywhere(&tree)
         try scratch.shell("cd Doc && \(change)")
         let theirs = try scratch.contents(of: "Doc")
         expectError(.conflict) { try store.save(tree) }
@@ -67,7 +56,7 @@ import Testing
         let store = try scratch.open()
         var tree = store.tree
         _ = try tree.text(at: "text.txt")
-        try Self.editEverywhere(&tree)
+        try editEverywhere(&tree)
         try scratch.shell(
             "cd Doc && touch text.txt && chmod 600 text.txt && printf theirs | tee info.json assets/deep/x")
         try store.save(tree)
@@ -83,7 +72,7 @@ import Testing
         let store = try scratch.open()
         Interceptor.once(before: { $0.kind == .sync }) { [scratch] in try scratch.write(["Doc/text.txt": "theirs"]) }
             .run {
-                _ = expectError(.conflict) { try store.edit(Self.editEverywhere) }
+                _ = expectError(.conflict) { try store.edit(editEverywhere) }
             }
         #expect(try scratch.read("Doc/text.txt") == "theirs")
         #expect(try store.tree.text(at: "assets/deep/b.txt") == "b")
@@ -135,7 +124,7 @@ import Testing
                 return system.verdict(on: call)
             }
             _ = try interceptor.run {
-                try PackageStore.update(scratch.url("Doc"), options: scratch.options(policy), Self.editEverywhere)
+                try PackageStore.update(scratch.url("Doc"), options: scratch.options(policy), editEverywhere)
             }
             guard interceptor.count >= point else { break }
             let found = try scratch.contents(of: "Doc")
@@ -155,7 +144,7 @@ import Testing
         let result = try Interceptor.once(before: \.isRename) { [scratch] in
             try scratch.write(["Doc/text.txt": "theirs"])
         }.run {
-            try store.edit { try isAlone ? $0.write("mine", to: "text.txt") : Self.editEverywhere(&$0) }
+            try store.edit { try isAlone ? $0.write("mine", to: "text.txt") : editEverywhere(&$0) }
         }
         #expect(try scratch.read("Doc/text.txt") == "mine")
         #expect(try scratch.contents(of: "Doc.recovered-1") == ["text.txt": "theirs"])
@@ -170,7 +159,7 @@ import Testing
         _ = try Interceptor.once(before: \.isRename) { [scratch] in
             try scratch.shell("cd Doc && rm -r .git && mv info.json i")
         }
-        .run { try store.edit(Self.editEverywhere) }
+        .run { try store.edit(editEverywhere) }
         #expect(try scratch.names(in: "Doc") == ["alias", "assets", "i", "text.txt", "void"])
     }
 
@@ -185,7 +174,7 @@ import Testing
                 sightings.withLock { $0.append((try? scratch.read("Doc/i")) != nil) }
             }
             return .proceed
-        }.run { try store.edit(Self.editEverywhere) }
+        }.run { try store.edit(editEverywhere) }
         #expect(sightings.withLock { $0 } == [false, true])
     }
 
@@ -194,7 +183,7 @@ import Testing
         let store = try scratch.open("Doc", .swap)
         _ = try Interceptor.once(before: \.isRename) { [scratch] in
             try scratch.shell("cd Doc && rm info.json twin && rmdir void")
-        }.run { try store.edit(Self.editEverywhere) }
+        }.run { try store.edit(editEverywhere) }
         #expect(
             try scratch.names(in: "Doc") == [".git", "alias", "assets", "text.txt"] && scratch.siblings() == ["Doc"])
     }
@@ -224,7 +213,7 @@ import Testing
         ).run {
             try store.edit { tree in
                 _ = try tree.text(at: "text.txt")
-                try Self.editEverywhere(&tree)
+                try editEverywhere(&tree)
             }
         }
         #expect(
@@ -238,7 +227,7 @@ import Testing
             if isOnlyTouched {
                 try scratch.shell("touch Doc/text.txt")
             } else {
-                try rewriteUnseen("text.txt", with: "HELLO")
+                try scratch.rewriteUnseen("text.txt", with: "HELLO")
             }
         }
         _ = try outside.run { try store.edit { try $0.append("!", to: "text.txt") } }
@@ -261,8 +250,8 @@ import Testing
         try scratch.shell("ln Doc/assets/a.bin twin && cd Doc && for n in $(seq \(filesBefore)); do : > $n; done")
         let store = try scratch.open("Doc", .swap)
         // An open does not look at a file behind so many others.
-        try filesBefore == 0 ? rewriteUnseen("assets/a.bin", with: "bbbb") : scratch.write(["twin": "theirs"])
-        try store.edit(Self.editEverywhere)
+        try filesBefore == 0 ? scratch.rewriteUnseen("assets/a.bin", with: "bbbb") : scratch.write(["twin": "theirs"])
+        try store.edit(editEverywhere)
         expectError(.changedOnDisk) { try store.tree.data(at: "assets/a.bin") }
         expectError(.conflict) { try store.edit { try $0.write("mine", to: "assets/a.bin") } }
     }
@@ -277,134 +266,5 @@ import Testing
         expectError(.conflict) { try store.save(mine) }
         try store.save(mine.merging(store.tree, base: base, preferring: .ours).tree)
         #expect(try scratch.read("Doc/text.txt") == "mine")
-    }
-
-    // MARK: Lazy reads
-
-    @Test(arguments: ["unseen", "listed", "measured", "read", "saved"])
-    func aLazyReadRefusesAVersionThatKeptTheOldMtime(state: String) throws {
-        let store = try scratch.open()
-        if state == "listed" { _ = try store.tree.walk() }
-        if state == "measured" { _ = try store.tree.content(at: "assets/a.bin").size() }
-        if state == "read" { _ = try store.tree.data(at: "assets/a.bin") }
-        if state == "saved" { try store.edit(Self.editEverywhere) }
-        try rewriteUnseen("assets/a.bin", with: "bbbb")
-        expectError(.changedOnDisk) { try store.tree.data(at: "assets/a.bin") }
-    }
-
-    @Test(.needsLinux) func aNewAttributeOrADesktopsFileIsNoChangeOfContents() throws {
-        let store = try scratch.open()
-        try scratch.shell(
-            "cd Doc && setfattr -n user.tag -v red text.txt info.json assets assets/a.bin && echo x > assets/deep/.DS_Store"
-        )
-        #expect(try ["text.txt", "assets/deep/b.txt"].map { try store.tree.text(at: $0) } == ["hello", "b"])
-        let result = try store.edit {
-            try $0.write("new", to: "info.json")
-            try $0.remove("assets")
-        }
-        #expect(result.notices == [] && result.changes.count == 2)
-        #expect(
-            try scratch.shell("getfattr --only-values -n user.tag Doc/info.json") == "red"
-                && scratch.siblings() == ["Doc"])
-    }
-
-    @Test(.needsLinux, arguments: [false, true]) func anAttributeHidesNoWriteThatCanBeTold(wasRead: Bool) throws {
-        try scratch.shell("setfattr -n user.old -v 1 Doc/text.txt")
-        let store = try scratch.open()
-        if wasRead { _ = try store.tree.text(at: "text.txt") }
-        try rewriteUnseen("text.txt", with: "HELLO")
-        if wasRead { try scratch.shell("setfattr -n user.new -v 1 Doc/text.txt") }
-        try scratch.shell("printf bbbb > Doc/assets/a.bin && setfattr -n user.new -v 1 Doc/assets/a.bin")
-        for path in ["text.txt", "assets/a.bin"] as [PackagePath] {
-            expectError(.changedOnDisk) { try store.tree.content(at: path).data(in: 0..<2) }
-            expectError(.conflict) { try store.edit { try $0.write("mine", to: path) } }
-        }
-    }
-
-    @Test func aFolderThatWasSwappedInIsRefused() throws {
-        try scratch.write(["other/deep/b.txt": "B", "other/a.bin": "AAAA"])
-        let tree = try scratch.open().tree
-        _ = try tree.list("assets")
-        try scratch.shell("mv Doc/assets away && mv other Doc/assets")
-        for path in ["assets/a.bin", "assets/deep/b.txt"] {
-            expectError(.changedOnDisk) { try tree.data(at: PackagePath(path)) }
-        }
-    }
-
-    @Test(.needsLinux) func aStreamStopsAtAWriteAndGoesOnThroughASave() throws {
-        try scratch.write(["Doc/big": String(repeating: "x", count: 300_000)])
-        let saved = try scratch.open().tree.content(at: "big").reader()
-        _ = try saved.read(upToCount: 10)
-        try PackageStore.update(scratch.url("Doc"), options: scratch.options(.swap), Self.editEverywhere)
-        try scratch.shell("setfattr -n user.tag -v red Doc/big")
-        #expect(try [saved.read(), saved.read()].compactMap { $0?.count }.reduce(0, +) == 299_990)
-
-        let written = try scratch.open().tree.content(at: "big").reader()
-        _ = try written.read(upToCount: 10)
-        try rewriteUnseen("big", with: "yyyyyyyyyyyyyyyyyyyy")
-        expectError(.changedOnDisk) { try written.read(upToCount: 10) as Any }
-    }
-
-    @Test func aRefreshAdoptsChangesAndRefusesATreeThatWouldUndoThem() throws {
-        let store = try scratch.open()
-        try store.refresh()
-        var stale = store.tree
-        try PackageStore.update(scratch.url("Doc"), Self.editEverywhere)
-        try scratch.shell("rm -r Doc/.git")
-        #expect(try store.refresh().map(\.description) == ["removed .git", "added assets/new", "modified text.txt"])
-        #expect(try store.tree.contents() == scratch.contents(of: "Doc"))
-        try stale.write("x", to: "x")
-        expectError(.conflict) { try store.save(stale) }
-        try store.edit { try $0.remove("assets/new") }
-        #expect(try store.refresh() == [])
-    }
-
-    // MARK: Locks
-
-    @Test func aLockThatIsNotHadInTimeChangesNothing() throws {
-        _ = try PackageStore.read(scratch.url("Doc")) { _ in
-            expectError(.lockTimedOut) {
-                try PackageStore.update(scratch.url("Doc"), options: .init(lockTimeout: .zero), Self.editEverywhere)
-            }
-        }
-        #expect(try scratch.read("Doc/text.txt") == "hello")
-    }
-
-    @Test func aLongReadLetsSaversPassAndKeepsItsVersion() throws {
-        let before = try scratch.contents(of: "Doc")
-        var options = scratch.options
-        options.pinDelay = .zero
-        let read = try PackageStore.read(scratch.url("Doc"), options: options) { tree in
-            try scratch.shell("docpkg edit Doc --remove assets --text text.txt new --remove alias --wait 60")
-            return try tree.contents()
-        }
-        #expect(read == before)
-        #expect(try scratch.names(in: "state/keep") == [])
-    }
-
-    @Test func readersBesideAWriterSeeOneVersion() async throws {
-        let url = try await PackageStore.create(at: scratch.url("Pair"), tree: PackageTree(["a": "0", "sub/b": "0"]))
-            .url
-        let options = PackageStore.Options(lockTimeout: .seconds(120))
-        try await withThrowingTaskGroup(of: Void.self) { group in
-            for worker in 0..<4 {
-                group.addTask {
-                    for _ in 0..<15 {
-                        if worker < 2 {
-                            try await PackageStore.update(url, options: options) { tree in
-                                for path in ["a", "sub/b"] as [PackagePath] { try tree.append("+", to: path) }
-                            }
-                        } else {
-                            let pair = try await PackageStore.read(url, options: options) {
-                                try ($0.text(at: "a"), $0.text(at: "sub/b"))
-                            }
-                            #expect(pair.0 == pair.1)
-                        }
-                    }
-                }
-            }
-            try await group.waitForAll()
-        }
-        #expect(try scratch.read("Pair/a").count == 31)
     }
 }
