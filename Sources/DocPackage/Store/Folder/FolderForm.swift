@@ -20,7 +20,7 @@ final class FolderForm: PackageForm {
             folder: lock.item, path: lock.path, for: use, opening: window, settings: lock.settings)
         _ = try index.children(of: index.top)
         if use == .lasting {
-            try index.survey([index.top], limit: Self.surveyedItems, progress: PackageProgress())
+            try index.survey(limit: Self.surveyedItems, progress: PackageProgress()) { _ in }
             window.closeNow()
         }
         if use == .reading { window.close(at: .now) }

@@ -3,8 +3,7 @@ extension FolderIndex {
     /// Gives every file a clone or a link in the keep area, from which it is read from then on.
     func pinFiles(of package: SystemPath, progress: PackageProgress) throws {
         var canClone = true
-        try survey([top], progress: progress) { entry, file in
-            guard entry.kind == .file else { return }
+        func pin(_ entry: IndexEntry, at file: ItemAddress) throws {
             let kept = try keep.reserve(for: package)
             // A clone leaves the file's ctime alone, and with it other readers' trust in the file.
             if canClone {
@@ -15,6 +14,10 @@ extension FolderIndex {
             }
             if !canClone { try attempt("pin it", shownPath(of: entry)) { try file.link(to: kept.address) } }
             entry.leave(entry.path, for: .kept(kept))
+        }
+        try survey(progress: progress) { item in
+            guard item.isAccepted, let entry = item.entry, entry.kind == .file else { return }
+            try locked { try pin(entry, at: item.address) }
         }
     }
 

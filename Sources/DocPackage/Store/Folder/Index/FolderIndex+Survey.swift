@@ -1,81 +1,103 @@
+/// An item, as the index knows it and as a survey has found it on disk.
+struct SurveyedItem {
+    /// The folder that was looked through.
+    let folder: PackagePath
+    /// It has the name "." where the item is that folder itself.
+    let address: ItemAddress
+    let entry: IndexEntry?
+    let found: FileStatus?
+    /// Whether it is the version that was opened. A folder is, unless it has changed before it was ever listed.
+    let isAccepted: Bool
+    /// The folder has taken the place of the one that the index knows, as after another program's swap.
+    let isInNewFolder: Bool
+
+    var path: PackagePath { address.name == "." ? folder : folder.appending(address.name) }
+}
+
 /// Looking through many items at once.
 extension FolderIndex {
-    /// Pins the status of the items in `folders`, and with `isDeep` of all below them, nearest first and up to `limit`.
-    /// Returns the folders in which something is not as it was opened. A save may run meanwhile.
+    /// Compares the items in `folders`, or all items, with the disk, nearest first and up to `limit`. It pins the status
+    /// of those that had none, and changes nothing else, so a save may run meanwhile.
     ///
-    /// `wait` is called before each folder. `visit` gets each unchanged item that is no folder, with the lock held.
-    @discardableResult
+    /// With `isDeep` it goes on below `folders`, as it always does in a new folder. `wait` is called before each folder.
     func survey(
-        _ folders: [IndexEntry], isDeep: Bool = true, limit: Int = .max, progress: PackageProgress,
-        visit: (IndexEntry, ItemAddress) throws -> Void = { _, _ in }, wait: () -> Void = {}
-    ) throws -> Set<PackagePath> {
-        var (pending, left, differing) = (folders[...], limit, Set<PackagePath>())
-        while left > 0, let entry = pending.popFirst() {
+        _ folders: [IndexEntry]? = nil, isDeep: Bool = false, limit: Int = .max, progress: PackageProgress,
+        wait: () -> Void = {}, visit: (SurveyedItem) throws -> Void
+    ) throws {
+        var pending = (folders ?? [top]).map { (entry: $0, isDeep: isDeep || folders == nil) }[...]
+        var (left, visited) = (limit, Set<PackagePath>())
+        while left > 0, let (entry, isDeep) = pending.popFirst() {
             wait()
-            guard let path = locked({ entry.path }), path.components.count < Limits.depth else { continue }
+            guard let path = locked({ entry.path }), path.components.count < Limits.depth, visited.insert(path).inserted
+            else { continue }
             let hold = try holdAccess(for: entry)
             defer { hold?.release() }
-            let isSame = try unless(\.isOutOfReach) {
+            try unless(\.isOutOfReach) {
                 let (folder, wasListed, known) = try locked {
                     let folder = try locate(entry).openFolder()
                     return (folder, entry.children != nil, try load(entry, from: folder))
                 }
-                guard let known else { return false }
-                let external = settings.external
-                let isFollowed = { (name: FileName) in external.isEmpty || !external.contains(path.appending(name)) }
-                var isSame = try !wasListed || lists(known, in: folder, where: isFollowed)
-                for (name, child) in known.prefix(left) where isFollowed(name) {
+                let status = try folder.status()
+                let isNew = isReplaced(entry, by: status)
+                func report(_ name: FileName, _ entry: IndexEntry?, _ found: FileStatus?, isAccepted: Bool) throws {
+                    try visit(
+                        SurveyedItem(
+                            folder: path, address: folder[name], entry: entry, found: found, isAccepted: isAccepted,
+                            isInNewFolder: isNew))
+                }
+                try report(".", entry, status, isAccepted: known != nil)
+                guard let known else { return }
+                let added = try wasListed ? folder.listInAnyOrder().map(\.name).filter { known[$0] == nil } : []
+                for name in known.keys.prefix(left) + added {
                     try progress.checkCancellation()
-                    if child.kind == .folder {
-                        if isDeep { pending.append(child) }
+                    guard settings.external.isEmpty || !settings.external.contains(path.appending(name)) else {
                         continue
                     }
-                    let found = try folder.status(of: name)
-                    try locked {
-                        guard let found, accepts(found, of: folder[name], for: child) else {
-                            isSame = false
-                            return
-                        }
-                        // Without a ctime, only its bytes tell whether a file has changed.
-                        if !traits.hasStableInodes, !traits.isLocal, child.fingerprint != nil { isSame = false }
-                        try visit(child, folder[name])
+                    switch (known[name], try folder.status(of: name)) {
+                    case (let child?, let found?) where child.kind == .folder && found.kind == .folder:
+                        if isDeep || isNew || isReplaced(child, by: found) { pending.append((child, true)) }
+                    case (let child?, let found?):
+                        try report(
+                            name, child, found, isAccepted: locked { accepts(found, of: folder[name], for: child) })
+                    case (let child, let found):
+                        if child != nil || found != nil { try report(name, child, found, isAccepted: false) }
                     }
                 }
                 left -= known.count
-                return isSame
             }
-            if isSame != true { differing.insert(path) }
-        }
-        return differing
-    }
-
-    /// Whether `folder` has just the `known` names, and no other folder has taken the place of one in it.
-    private func lists(_ known: [FileName: IndexEntry], in folder: Descriptor, where isFollowed: (FileName) -> Bool)
-        throws -> Bool
-    {
-        let listing = try folder.listInAnyOrder().filter { isFollowed($0.name) }
-        return locked {
-            listing.count == known.keys.count(where: isFollowed)
-                && listing.allSatisfy { item in
-                    guard let entry = known[item.name], entry.kind == item.kind else { return false }
-                    return item.kind != .folder || (entry.status?.inode ?? entry.listedInode) == item.inode
-                }
         }
     }
 
-    /// The folders that a refresh has to look at, of `folders` or of all.
-    func differingFolders(among folders: Set<PackagePath>?, progress: PackageProgress, wait: () -> Void) throws -> Set<
+    func isReplaced(_ folder: IndexEntry, by found: FileStatus) -> Bool {
+        locked { folder.status?.isSameItem(as: found) != true }
+    }
+
+    /// The folders that the index has at these paths, each before those in it.
+    func folders(at paths: Set<PackagePath>?) -> [IndexEntry]? {
+        paths?.sorted().compactMap(entry(at:)).filter { $0.kind == .folder }
+    }
+
+    /// The folders that a refresh has to look at, of `paths` or of all.
+    func differingFolders(among paths: Set<PackagePath>?, progress: PackageProgress, wait: () -> Void) throws -> Set<
         PackagePath
     > {
-        let entries = (folders ?? [.root]).compactMap(entry(at:)).filter { $0.kind == .folder }
-        return try survey(entries, isDeep: folders == nil, progress: progress, wait: wait)
+        // Without a ctime, only its bytes tell whether a file has changed.
+        let isToBeRead = { [self] (item: SurveyedItem) in
+            traits.makesUpInodes && locked { item.entry?.fingerprint != nil }
+        }
+        var differing: Set<PackagePath> = []
+        try survey(folders(at: paths), progress: progress, wait: wait) { item in
+            if !item.isAccepted || item.isInNewFolder || isToBeRead(item) { differing.insert(item.folder) }
+        }
+        return differing
     }
 
     /// Lets this save delete hard links to any of the package's files.
     func expectOwnCtimeChangesEverywhere(progress: PackageProgress) throws {
         guard use != .lasting else {
-            try survey([top], progress: progress) { entry, _ in expectOwnCtimeChange(of: entry) }
-            return
+            return try survey(progress: progress) { item in
+                if item.isAccepted, let entry = item.entry { locked { expectOwnCtimeChange(of: entry) } }
+            }
         }
         // An item that has not been reached yet is taken as it is by then.
         locked {
