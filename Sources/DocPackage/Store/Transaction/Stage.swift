@@ -9,8 +9,7 @@ final class Stage: Sendable {
     private struct Place {
         var parent: Descriptor
         var path: SystemPath
-        /// The package that the stage has been inside of.
-        var shelter: SystemPath?
+        var lasting: SystemPath
     }
 
     let traits: FileSystemTraits
@@ -22,8 +21,8 @@ final class Stage: Sendable {
     var path: SystemPath { place.withLock { $0.path } }
     var parent: Descriptor { place.withLock { $0.parent } }
 
-    /// The nearest folder that is known to outlast a restart.
-    var lastingPlace: SystemPath { place.withLock { $0.shelter ?? $0.path.parent } }
+    /// The nearest folder that is known to outlast a restart, as one in which the stage was armed does.
+    var lastingPlace: SystemPath { place.withLock { $0.lasting } }
 
     private init(
         _ lease: FolderLease, in parent: Descriptor, at path: SystemPath, traits: FileSystemTraits,
@@ -32,7 +31,7 @@ final class Stage: Sendable {
         self.lease = lease
         self.traits = traits
         self.note = note
-        place = Mutex(Place(parent: parent, path: path.appending([lease.name])))
+        place = Mutex(Place(parent: parent, path: path.appending([lease.name]), lasting: path))
     }
 
     /// Makes a stage for the item at `package`.
@@ -105,37 +104,12 @@ final class Stage: Sendable {
     /// Whether the stage has a name which says that its package may be partly changed.
     var isArmed: Bool { StageName(path.name)?.isArmed == true }
 
-    /// Away from its package, where packages of one name share a folder, only the signpost leads to the stage. So it is
-    /// too where an earlier package of this name has left its stage.
-    func arm(for package: SystemPath) throws {
-        let isBeside = path.parent == package.parent
-        if try !isBeside || unless(\.isOccupied, { try rename(to: .armed(for: package.name)) }) == nil {
-            try rename(to: .armedAtRandom())
+    func rename(to new: SystemPath) throws {
+        let folder = try new.parent == path.parent ? parent : new.parent.openFolder()
+        try parent.rename(path.name, to: folder, replacing: new.name)
+        place.withLock {
+            $0 = Place(
+                parent: folder, path: new, lasting: StageName(new.name)?.isArmed == true ? new.parent : $0.lasting)
         }
-    }
-
-    /// Arms the stage by moving it into the package, out of a folder that a restart may empty.
-    func arm(inside package: SystemPath) throws {
-        if try unless(\.isOccupied, { try rename(to: .armedInside, in: package) }) == nil {
-            try rename(to: .armedAtRandom(), in: package)
-        }
-        place.withLock { $0.shelter = package }
-    }
-
-    /// A stage that is inside the package leaves it, for good, before anything can list the package again.
-    func disarm(for package: SystemPath, settings: StoreSettings) throws {
-        guard isArmed else { return }
-        guard path.parent == package else { return try rename(to: .fresh()) }
-        let root = parent
-        try rename(to: .fresh(), in: Self.place(for: package, settings: settings))
-        place.withLock { $0.shelter = package }
-        try root.sync()
-        try parent.sync()
-    }
-
-    private func rename(to name: StageName, in other: SystemPath? = nil) throws {
-        let (folder, path) = (try other?.openFolder() ?? parent, (other ?? self.path.parent).appending([name.text]))
-        try parent.rename(self.path.name, to: folder, replacing: name.text)
-        place.withLock { ($0.parent, $0.path) = (folder, path) }
     }
 }

@@ -25,10 +25,6 @@ struct StageName {
         StageName(number: hash(package.description.lowercased()) | armedBit)
     }
 
-    static func armedPath(beside package: SystemPath) -> SystemPath {
-        package.parent.appending([armed(for: package.name).text])
-    }
-
     /// The name of an armed stage that is inside its package. No package can be called ".".
     static let armedInside: StageName = armed(for: ".")
 

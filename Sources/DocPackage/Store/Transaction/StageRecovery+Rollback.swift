@@ -19,7 +19,7 @@ extension StageRecovery {
         try renamer.prepare(steps)
         for step in steps.reversed() { try unless(\.isGoneOrOccupied) { try undo(step, with: renamer) } }
         try renamer.sync(steps, with: stage)
-        // An earlier try may have got this far.
+        // A cleaner may have deleted the record.
         try unless(\.isGone) { try record.enter(.undone, in: stage) }
         record.phase = .undone
         try stage.folder.sync()

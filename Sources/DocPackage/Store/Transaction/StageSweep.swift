@@ -20,21 +20,19 @@ struct StageSweep {
     /// It costs a few calls where there is nothing to do, and lists no folder.
     func finishInterruptedCommit() throws -> [PackageNotice]? {
         let site = try PackageSite(package)
-        let signpost = try unless(\.isDenied) { try Signpost(for: site, settings: settings) } ?? nil
-        let marked = try signpost?.destinations() ?? []
+        let arming = try Arming(for: site, settings: settings)
+        let marked = try arming.markedPlaces()
         guard mayWrite || marked.isEmpty else { throw NeedsWriting() }
         var notices: [PackageNotice] = []
-        let beside = StageName.armedPath(beside: package)
-        let inside = settings.gate.access == nil ? [] : [package.appending([StageName.armedInside.text])]
-        for path in [beside] + inside + marked.map(followed) where StageName(path.name)?.isArmed == true {
+        for path in arming.usualPlaces + marked where StageName(path.name)?.isArmed == true {
             do {
                 // A sandbox does not let even the package's own folder be searched.
-                let isGuess = path.parent == package.parent || inside == [path]
+                let isGuess = path.parent == package.parent || arming.usualPlaces.contains(path)
                 guard let status = try unless({ $0.isDenied && isGuess }, path.status) ?? nil else { continue }
                 guard mayWrite else { throw NeedsWriting() }
                 guard try isOurs(status, in: path.parent) else { throw SystemError.denied }
                 guard let stage = try Stage(claiming: path) else { return nil }
-                notices += try finish(armed: stage, at: site)
+                notices += try finish(armed: stage, at: site, arming: arming)
             } catch let error as SystemError where error.isDenied || error.isReadOnly || error == .crossesMount {
                 throw PackageError(
                     error.isDenied ? .permissionDenied : .readOnly, at: package.location,
@@ -46,24 +44,18 @@ struct StageSweep {
                 throw error.explained("undo this interrupted save of \(package.name)", at: path)
             }
         }
-        if !marked.isEmpty { signpost?.remove() }
+        if !marked.isEmpty { arming.removeSignposts() }
         return notices
     }
 
-    /// A stage moves with the folder that the app lends, and iOS gives an app's container a new path at each update.
-    private func followed(_ stage: SystemPath) -> SystemPath {
-        let moved = (try? settings.gate.stagingFolder(for: package))?.appending([stage.name])
-        return moved.flatMap { (try? $0.status()) == nil ? nil : $0 } ?? stage
-    }
-
-    private func finish(armed stage: Stage, at site: PackageSite) throws -> [PackageNotice] {
+    private func finish(armed stage: Stage, at site: PackageSite, arming: Arming) throws -> [PackageNotice] {
         guard let record = try StageRecord.read(from: stage) else {
             // A power cut during the first sync leaves this. But nobody can be sure that the slots hold no old items.
             guard try stage.folder.isWritable() else { return [] }
             return RecoveryFolder.emptying(stage, of: site.path) { folder in
                 try stage.removeRecord()
                 try clearRest(of: stage, into: folder)
-                try stage.disarm(for: package, settings: settings)
+                try arming.disarm(stage)
             }
         }
         let recovery = try StageRecovery(of: stage, record: record, at: site)
@@ -75,7 +67,7 @@ struct StageSweep {
         }
         if try !stage.folder.isWritable(), try recovery.isWhole() { return [] }
         try recovery.makeWhole()
-        try stage.disarm(for: package, settings: settings)
+        try arming.disarm(stage)
         try stage.parent.sync()
         return RecoveryFolder.emptying(stage, of: site.path) { try recovery.clear(into: $0) }
     }
@@ -128,11 +120,11 @@ struct StageSweep {
         let isHeld = try record.map { try StageRecovery(of: stage, record: $0, at: site).isOfPackage() } ?? false
         if stage.isArmed {
             // Another package's stage waits for that package, wherever it is now.
-            guard isHeld else { return [] }
+            guard isHeld, case let arming = try Arming(for: site, settings: settings) else { return [] }
             // Away from the package, a name proves nothing. Its own signpost was followed when it was locked.
-            if stage.path.parent != package.parent, try Signpost.exists(to: stage, settings: settings) { return [] }
+            if stage.path.parent != package.parent, try arming.isMarked(stage) { return [] }
             try beforehand()
-            return try finish(armed: stage, at: site)
+            return try finish(armed: stage, at: site, arming: arming)
         }
         if let record, !isHeld {
             let home =

@@ -31,7 +31,9 @@ final class Transaction {
     private var workspace: (stage: Stage, syncs: SyncBatch)?
     private var slotCount: Int = 0
     private var steps: [CommitStep] = []
-    private var record: StageRecord?
+    /// It holds the record, once there is one.
+    private var recovery: StageRecovery?
+    private var arming: Arming?
     /// The fingerprints that building has yielded, so that the record need not read those files again.
     var stagedFingerprints: [PackagePath: Fingerprint] = [:]
     /// How many files and symlinks each staged folder has been given, by the names that lead to it from the stage.
@@ -40,8 +42,9 @@ final class Transaction {
     var inherited: [(path: PackagePath, status: FileStatus, extended: ExtendedAttributes)] = []
     /// Items that a swap puts into the package.
     var arrivals: [PackagePath] = []
+
     /// Whether a crash in the middle would have needed recovery.
-    private(set) var wasArmed: Bool = false
+    var wasArmed: Bool { arming != nil }
 
     init(
         for path: SystemPath, settings: StoreSettings, withoutExchange fallback: Fallback, keepsOwners: Bool = true,
@@ -94,7 +97,6 @@ final class Transaction {
         build: () throws -> [CommitStep], checkAgain: () throws -> Void = {},
         rename: (() throws -> Void) throws -> Void = { try $0() }
     ) throws {
-        var started = 0
         do {
             steps = try build()
             try writeRecord()
@@ -103,20 +105,13 @@ final class Transaction {
             try checkAgain()
             try requireWholeStage()
             try progress.checkCancellation()
-            try rename {
-                do {
-                    for step in steps {
-                        started += 1
-                        try perform(step)
-                    }
-                } catch {
-                    throw rollBack(steps.prefix(started), after: error)
-                }
-            }
         } catch {
-            if started == 0 { abandon() }
-            let isStageGone = workspace.map { (try? $0.stage.parent[$0.stage.path.name].exists()) == false } == true
-            throw isStageGone && (started == 0 || !wasArmed) ? PackageError.disturbedStage(of: site.path) : error
+            throw abandon(after: error)
+        }
+        try rename {
+            for (number, step) in steps.enumerated() {
+                do { try perform(step) } catch { throw rollBack(steps[...number], after: error) }
+            }
         }
     }
 
@@ -132,11 +127,10 @@ final class Transaction {
                 reason: "it was changed, but the disk did not confirm that: \(error)",
                 suggestion: "Check the disk, and keep a copy elsewhere", underlying: error.posixError)
         }
-        guard let stage, let record else { return attributes.notices }
+        guard let stage, let recovery else { return attributes.notices }
         return attributes.notices
             + RecoveryFolder.emptying(stage, of: site.path) { folder in
                 try disarm(stage)
-                let recovery = try StageRecovery(of: stage, record: record, at: site)
                 try recovery.clear(into: folder, isOwnCommit: true, arrivals: arrivals) {
                     try repeatAttributeChanges()
                     try keep()
@@ -169,25 +163,15 @@ final class Transaction {
         let written = StageRecord(
             package: site.path.name, root: try site.root.status().map { RecordedItem(.copied, $0) },
             stageInode: try stage.folder.status().inode, steps: steps)
-        record = written
+        recovery = try StageRecovery(of: stage, record: written, at: site)
         try syncs.add(written.write(to: stage))
         if steps.count > 1 { try arm() }
     }
 
     private func arm() throws {
-        let (stage, syncs) = try staging()
-        let goesInside = try settings.gate.hasTemporaryStagingFolder(for: site.path)
-        guard !goesInside || !steps.contains(where: { $0.paths.contains(.root) }) else {
-            throw PackageError(
-                .unsupported, at: site.path.location,
-                reason: "this would change the package's own folder in several steps, which a power cut could leave "
-                    + "half done on this volume",
-                suggestion: "Save under a new name")
-        }
-        wasArmed = true
-        let left = goesInside ? [stage.parent] : []
-        try goesInside ? stage.arm(inside: site.path) : stage.arm(for: site.path)
-        for item in try left + [stage.parent] + (Signpost(for: site, settings: settings)?.point(to: stage) ?? []) {
+        let ((stage, syncs), arming) = (try staging(), try Arming(for: site, settings: settings))
+        self.arming = arming
+        for item in try arming.arm(stage, changesRoot: steps.contains { $0.paths.contains(.root) }) {
             try syncs.add(item)
         }
     }
@@ -196,7 +180,7 @@ final class Transaction {
         guard let (stage, syncs) = workspace else { return }
         try syncs.add(stage.folder)
         try syncs.flush()
-        try record?.enter(.synced, in: stage)
+        try recovery?.record.enter(.synced, in: stage)
     }
 
     /// A cleaner may have been at the stage, and the commit would then replace whole folders with what it has left.
@@ -231,26 +215,25 @@ final class Transaction {
     }
 
     private func disarm(_ stage: Stage) throws {
-        guard wasArmed else { return }
-        try stage.disarm(for: site.path, settings: settings)
-        try? Signpost(for: site, settings: settings)?.remove()
+        guard let arming else { return }
+        try arming.disarm(stage)
+        arming.removeSignposts()
         // A staged item that has left its slot shows that its step is done. Any other step could look undone once the
         // stage is emptied, so the armed name must not come back after a power cut.
         if steps.contains(where: { $0.replacement?.staged == nil }) { try stage.parent.sync() }
     }
 
-    /// Deletes a stage from which nothing went live. What cannot go now stays for the next save.
-    private func abandon() {
-        guard let stage = workspace?.stage, (try? disarm(stage)) != nil else { return }
-        try? stage.discard()
+    /// Deletes a stage from which nothing went live, or leaves it for the next save. Returns the error to throw.
+    private func abandon(after error: any Error) -> any Error {
+        guard let stage = workspace?.stage else { return error }
+        if (try? disarm(stage)) != nil { try? stage.discard() }
+        return (try? stage.parent[stage.path.name].exists()) == false
+            ? PackageError.disturbedStage(of: site.path) : error
     }
 
     /// Returns the error to throw.
     private func rollBack(_ started: ArraySlice<CommitStep>, after error: any Error) -> any Error {
-        guard wasArmed, let stage = workspace?.stage, let record else {
-            abandon()
-            return error
-        }
+        guard wasArmed, let recovery, case let stage = recovery.stage else { return abandon(after: error) }
         var error = error
         let replaced = started.dropLast().compactMap(\.replacement).filter { $0.old != nil }
         if replaced.contains(where: { (try? $0.slot.new.exists() || $0.slot.old.exists()) == false }) {
@@ -260,10 +243,7 @@ final class Transaction {
                 suggestion: "Look at the package, which has some items of each version, and save again")
         }
         // Until this succeeds other programs see a mix, so it gets a second try.
-        for _ in 0..<2 {
-            guard let recovery = try? StageRecovery(of: stage, record: record, at: site),
-                (try? recovery.rollBack(started)) != nil
-            else { continue }
+        for _ in 0..<2 where (try? recovery.rollBack(started)) != nil {
             let notices = RecoveryFolder.emptying(stage, of: site.path) { folder in
                 try disarm(stage)
                 try recovery.clear(into: folder)
