@@ -26,8 +26,7 @@ extension PackageDocument {
     func catchUp(asking watcher: PackageWatcher? = nil, progress: PackageProgress) async throws {
         guard let store else { return }
         let (seen, events, isWritable) = try await runBlocking(progress) { [location] in
-            var seen = location
-            let events = try seen.update(from: store, asking: watcher, progress: progress)
+            let (seen, events) = try location.look(at: store, asking: watcher, progress: progress)
             return (seen, events, store.isWritable)
         }
         if seen != location { (location, url) = (seen, store.url) }

@@ -47,6 +47,6 @@ extension FolderForm {
         }
         // The contents read from the new package only once it is sure to last.
         try index?.apply(update) { nil }
-        return (index.map { FolderForm($0, opening: window, path: path, tree: tree) }, notices)
+        return (index.map { FolderForm($0, path: path, tree: tree) }, notices)
     }
 }

@@ -90,7 +90,6 @@ extension PackageStore {
         let open = { try lock?.openForm(for: use) }
         // Replacing a package is a save like any other.
         if let lock, let form = kind == .folder ? try open() : try ZipForm.unlessNoDocument(open) ?? nil {
-            defer { form.close() }
             var result = try form.save(lock: lock, observer: options.observer) { _ in tree }
             result.notices = notices + result.notices
             return (use == .lasting ? form : nil, result)

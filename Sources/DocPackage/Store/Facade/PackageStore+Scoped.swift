@@ -50,7 +50,6 @@ extension PackageStore {
         // Tidying may carry files into the top folder, so it comes before that is listed.
         let tidied = dryRun ? [] : StageSweep(package: lock.path, settings: lock.settings).tidy()
         let form = try lock.openForm(for: .updating)
-        defer { form.close() }
         func edited(_ tree: PackageTree) throws -> PackageTree {
             var tree = tree
             try edit(&tree)
@@ -85,9 +84,6 @@ private final class PinTimer: @unchecked Sendable {
     /// Returns once no pinning is under way, or will be.
     func stop() {
         pinning.cancel()
-        turn.withLock { _ in
-            subject?.form.close()
-            subject = nil
-        }
+        turn.withLock { _ in subject = nil }
     }
 }

@@ -16,7 +16,6 @@ public final class PackageStore: @unchecked Sendable {
 
     /// Held during an operation. It guards `form`, `adopted`, `standIns` and `movedFrom`.
     private let turn: Mutex<Void> = Mutex(())
-    private let isInTurn: Atomic<Bool> = Atomic(false)
     private var form: any PackageForm
     /// What `refresh` has adopted, and the generation of the trees that lack it.
     private var adopted: [(generation: Int, path: PackagePath)] = []
@@ -53,7 +52,7 @@ public final class PackageStore: @unchecked Sendable {
     var path: SystemPath { published.withLock { $0.path } }
 
     /// Whether an operation is under way.
-    var isBusy: Bool { isInTurn.load(ordering: .relaxed) }
+    var isBusy: Bool { turn.withLockIfAvailable { _ in } == nil }
 
     /// Nil for a zip.
     var index: FolderIndex? { published.withLock { $0.index } }
@@ -207,11 +206,7 @@ public final class PackageStore: @unchecked Sendable {
     private func withTurn<Value>(_ body: () throws -> Value) rethrows -> Value {
         var value: Value?
         try turn.withLock { _ in
-            isInTurn.store(true, ordering: .relaxed)
-            defer {
-                publish()
-                isInTurn.store(false, ordering: .relaxed)
-            }
+            defer { publish() }
             value = try body()
         }
         return value.unsafelyUnwrapped

@@ -6,7 +6,7 @@ final class FolderForm: PackageForm {
     var path: SystemPath
     var tree: PackageTree
     let index: FolderIndex
-    private let opening: (window: TrustWindow, time: Timestamp)
+    private let opened: Timestamp = .now
     private var committed: Transaction?
 
     var anchor: Descriptor? { index.heldRoot }
@@ -24,15 +24,17 @@ final class FolderForm: PackageForm {
             window.closeNow()
         }
         if use == .reading { window.close(at: .now) }
-        self.init(index, opening: window, path: lock.path, tree: PackageTree(root: index.node(for: index.top)))
+        self.init(index, path: lock.path, tree: PackageTree(root: index.node(for: index.top)))
     }
 
-    init(_ index: FolderIndex, opening: TrustWindow, path: SystemPath, tree: PackageTree) {
+    init(_ index: FolderIndex, path: SystemPath, tree: PackageTree) {
         self.index = index
-        self.opening = (opening, .now)
         self.path = path
         self.tree = tree
     }
+
+    /// A tree that is read after its update is held to the time of the opening.
+    deinit { if index.use == .updating { index.opening.close(at: opened) } }
 
     private func follow(_ lock: PackageLock) throws {
         guard lock.kind == .folder else { throw SystemError.missing.explained("open the package", at: path) }
@@ -93,8 +95,6 @@ final class FolderForm: PackageForm {
         }
         try index.pinFiles(of: path, progress: progress)
     }
-
-    func close() { if index.use == .updating { opening.window.close(at: opening.time) } }
 
     // MARK: For an observer
 

@@ -53,7 +53,4 @@ protocol PackageForm: AnyObject {
 
     /// Makes `tree` readable whatever others save, so that a long read can give up the lock.
     func pin(progress: PackageProgress) throws
-
-    /// Ends a use that is not lasting. A tree that is read after this is held to the time of the opening.
-    func close()
 }

@@ -29,24 +29,22 @@ struct LastKnownLocation: Sendable, Equatable {
     var isDeleted: Bool = false
     var detail: ChangeDetail = .clutter
 
-    /// Refreshes the store, where `watcher` has seen activity or else everywhere.
-    mutating func update(from store: PackageStore, asking watcher: PackageWatcher?, progress: PackageProgress) throws
-        -> [PackageEvent]
+    /// Refreshes the store, where `watcher` has seen activity or else everywhere. Returns where the package is now, and
+    /// what has happened since it was here.
+    func look(at store: PackageStore, asking watcher: PackageWatcher?, progress: PackageProgress) throws
+        -> (seen: LastKnownLocation, events: [PackageEvent])
     {
-        let refresh = { [isDeleted, detail] (folders: Set<PackagePath>?) in
+        let refresh = { (folders: Set<PackagePath>?) in
             try unless([.notFound]) {
                 detail.summary(of: try store.adoptChanges(in: isDeleted ? nil : folders, progress: progress))
             }
         }
         let changes = try watcher.map { try $0.look(refresh) } ?? refresh(nil)
-        let old = self
-        (path, isDeleted) = (store.path, changes == nil)
-        let event = { (kind: PackageEvent.Kind, changes: [PackageChange]) in
-            [PackageEvent(kind: kind, url: store.url, changes: changes)]
-        }
-        guard let changes else { return old.isDeleted ? [] : event(.deleted, []) }
-        if old.isDeleted { return event(.restored, changes) }
-        return (old.path == path ? [] : event(.moved, [])) + (changes.isEmpty ? [] : event(.changed, changes))
+        let seen = LastKnownLocation(path: store.path, isDeleted: changes == nil, detail: detail)
+        let event = { [PackageEvent(kind: $0, url: store.url, changes: $1)] }
+        guard let changes else { return (seen, isDeleted ? [] : event(.deleted, [])) }
+        if isDeleted { return (seen, event(.restored, changes)) }
+        return (seen, (seen.path == path ? [] : event(.moved, [])) + (changes.isEmpty ? [] : event(.changed, changes)))
     }
 }
 
@@ -71,10 +69,7 @@ extension PackageStore {
             for await _ in watcher.signals {
                 // The watcher signals again for what could not be read.
                 let result = try? await runBlocking { [location] in
-                    var seen = location
-                    return (
-                        events: try seen.update(from: store, asking: watcher, progress: PackageProgress()), seen: seen
-                    )
+                    try location.look(at: store, asking: watcher, progress: PackageProgress())
                 }
                 location = result?.seen ?? location
                 for event in result?.events ?? [] { continuation.yield(event) }

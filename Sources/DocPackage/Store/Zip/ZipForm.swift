@@ -202,6 +202,4 @@ final class ZipForm: PackageForm {
 
     /// The open file is the version already, because every save replaces the file.
     func pin(progress: PackageProgress) {}
-
-    func close() {}
 }

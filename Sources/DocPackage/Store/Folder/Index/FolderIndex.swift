@@ -195,6 +195,7 @@ final class FolderIndex: @unchecked Sendable {
     }
 
     var heldRoot: Descriptor? { locked { root } }
+    var opening: TrustWindow { locked { top.window } }
 
     /// Takes the locked folder as the root, which another program's save may have replaced.
     func follow(_ lock: PackageLock) { locked { setRoot(lock.item, at: lock.path) } }
