@@ -169,6 +169,26 @@ import Testing
         #expect(try !scratch.names().contains { $0.hasPrefix(".docpkg-") })
     }
 
+    @Test(arguments: [": > record", "truncate -s 9 record"]) func aKilledSwapsDamagedRecordLeavesItsStageAsItIs(
+        damage: String
+    ) throws {
+        kill(at: \.isRename, after: true)
+        let stage = try stage()
+        try scratch.shell("cd \(stage) && echo theirs > new/stray && \(damage)")
+        let before = try scratch.contents(of: stage)
+        let result = try PackageStore.update(scratch.url("Doc")) { _ in }
+        #expect(result.notices.map(\.path) == [scratch.url(stage).path])
+        #expect(try scratch.contents(of: stage) == before)
+    }
+
+    @Test func theStageOfAReleaseThatWasKilledBeforeItWroteItsRecordIsTidied() throws {
+        let stage = "\(StageName.fresh().text)"
+        try scratch.write(["new/text": "half", "record": ""], in: stage)
+        try scratch.shell("chmod 600 \(stage)/record")
+        #expect(try PackageStore.update(scratch.url("Doc")) { _ in }.notices == [])
+        #expect(try !scratch.names().contains(stage))
+    }
+
     @Test func tidyingDoesNotSpoilAnOpenStore() throws {
         kill(at: \.isRename, after: false)
         let store = try scratch.open()

@@ -13,6 +13,8 @@ struct StageRecord: Sendable {
 
     static let currentVersion: Int = 2
     private static let header: String = "docpkg-stage"
+    /// Version 1 had others. So they tell a record that damage has emptied from one of that version that was never written.
+    private static let permissions: UInt16 = 0o700
 
     var version: Int = StageRecord.currentVersion
     var phase: Phase = .draft
@@ -51,7 +53,7 @@ struct StageRecord: Sendable {
             }
         }
         add(text(StableHash(bytes).hexadecimal))
-        let file = try stage.folder.createFile(Phase.draft.rawValue, permissions: 0o600)
+        let file = try stage.folder.createFile(Phase.draft.rawValue, permissions: Self.permissions)
         try file.write(bytes)
         return file
     }
@@ -85,7 +87,7 @@ struct StageRecord: Sendable {
         // Version 1 was written under its last name, and before its stage was armed. Its first `/end` completes it.
         let isUnfinishedFirstVersion =
             try !stage.isArmed && !stage.folder["old"].exists()
-            && (version == 1 || bytes.isEmpty) && !reader.hasEndMark
+            && (version == 1 || (bytes.isEmpty && file.status().permissions != permissions)) && !reader.hasEndMark
         if phase == .draft || isUnfinishedFirstVersion { return nil }
         throw PackageError(
             .damaged, at: stage.path.location, reason: "the record of this unfinished save is damaged",
