@@ -28,6 +28,27 @@ import Testing
         #expect(try scratch.siblings() == ["Doc"])
     }
 
+    @Test(arguments: [CommitPolicy.swap, .inPlace], [PackagePath.root, "assets"])
+    func soIsOneOverAFoldersNewPermissions(policy: CommitPolicy, folder: PackagePath) throws {
+        let store = try scratch.open("Doc", policy)
+        func save(_ permissions: UInt16) throws {
+            try store.edit { tree in
+                try tree.setPermissions(permissions, at: folder)
+                try tree.write("\(permissions)", to: "assets/note")
+            }
+        }
+        // The store's own changes are no conflict, and neither is the one that it is about to make.
+        for permissions in [0o750, 0o751] as [UInt16] { try save(permissions) }
+        try scratch.shell("chmod 770 Doc/\(folder)")
+        try save(0o770)
+        try scratch.shell("chmod 700 Doc/\(folder)")
+        expectError(.conflict) { try save(0o775) }
+        #expect(try scratch.shell("stat -c %a Doc/\(folder)") == "700\n")
+        try store.refresh()
+        try save(0o775)
+        #expect(try scratch.shell("stat -c %a Doc/\(folder)") == "775\n")
+    }
+
     @Test func removingAFolderThatGainedAFileIsAConflict() throws {
         let store = try scratch.open()
         try scratch.write(["Doc/assets/deep/theirs": "x"])

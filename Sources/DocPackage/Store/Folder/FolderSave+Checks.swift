@@ -59,13 +59,23 @@ extension FolderSave {
         }
         var conflicts = try dropped.filter { try isChanged($0, true) }.map(\.path)
         conflicts += try update.moved.filter { try isChanged($0.item, false) }.map(\.item.path)
-        for change in plan.changes where change.old == nil || change.isOfFolderItself {
-            let folder = change.isOfFolderItself ? change.path : change.path.parent
-            if try liveFolder(folder) == nil || (change.old == nil && isListed(change.path)) {
-                conflicts.append(change.path)
-            }
-        }
+        conflicts += try plan.changes.filter { change in
+            try change.old == nil
+                ? liveFolder(change.path.parent) == nil || isListed(change.path)
+                : change.isOfFolderItself && !hasKnownPermissions(change)
+        }.map(\.path)
         if let first = conflicts.first { throw PackageError.conflict(display(first), more: conflicts.count - 1) }
+    }
+
+    /// Whether a folder has the permissions that it was last seen with, or saved with, or that it is to get.
+    private func hasKnownPermissions(_ change: NodeChange) throws -> Bool {
+        guard let live = try liveFolder(change.path)?.status().permissions else { return false }
+        let seen = try index.entry(at: change.path).map(index.status(of:))?.permissions
+        // A save leaves a package open to its owner, and the system may drop a setgid bit.
+        let compared: UInt16 = change.path.isRoot ? 0o077 : 0o777
+        return try [seen, change.old?.permissions(), change.new?.permissions()].contains {
+            $0.map { ($0 ^ live) & compared } == 0
+        }
     }
 
     /// Whether the file system has an item for this path, if only under another spelling of its name.
