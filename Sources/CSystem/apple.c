@@ -54,6 +54,7 @@ int dp_stat(int folder, const char *name, dp_status *status) {
         .flags = (found.st_flags & SF_DATALESS ? DP_FLAG_DATALESS : 0) | (found.st_flags & UF_NODUMP ? DP_FLAG_NO_DUMP : 0),
         .modified = time_of(found.st_mtimespec),
         .changed = time_of(found.st_ctimespec),
+        .accessed = time_of(found.st_atimespec),
         .born = time_of(found.st_birthtimespec),
     };
     return 0;

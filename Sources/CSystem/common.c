@@ -43,6 +43,11 @@ int dp_set_modified(int folder, const char *name, dp_time time) {
     return *name ? utimensat(folder, name, times, AT_SYMLINK_NOFOLLOW) : futimens(folder, times);
 }
 
+int dp_set_accessed(int descriptor, int64_t seconds) {
+    struct timespec times[2] = {{.tv_sec = seconds}, {.tv_nsec = UTIME_OMIT}};
+    return futimens(descriptor, times);
+}
+
 dp_time dp_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);

@@ -86,6 +86,7 @@ int dp_stat(int folder, const char *name, dp_status *status) {
         .flags = found.stx_attributes & STATX_ATTR_NODUMP ? DP_FLAG_NO_DUMP : 0,
         .modified = time_of(found.stx_mtime),
         .changed = time_of(found.stx_ctime),
+        .accessed = time_of(found.stx_atime),
         .born = found.stx_mask & STATX_BTIME ? time_of(found.stx_btime) : (dp_time){0, 0},
     };
     return 0;

@@ -38,7 +38,7 @@ typedef struct {
     int64_t size;
     uint32_t mode, links, user, group;
     uint8_t flags;
-    dp_time modified, changed, born;
+    dp_time modified, changed, born, accessed;
 } dp_status;
 
 typedef struct {
@@ -93,6 +93,7 @@ void dp_sync_early(int descriptor);
 int dp_sync_file_system(int descriptor);
 /// Sets the modification time of `name`, or of the descriptor itself where it is empty.
 int dp_set_modified(int folder, const char *name, dp_time time);
+int dp_set_accessed(int descriptor, int64_t seconds);
 
 /// How the names start under which Apple's access lists, flags and creation dates appear as extended attributes. They
 /// sort before the real ones, and so are set after them.

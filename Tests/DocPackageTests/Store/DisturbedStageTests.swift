@@ -101,6 +101,44 @@ import Testing
         #expect(try scratch.contents(of: "Doc.recovered-1/Doc") == Self.old.merging(["other": "kept"]) { $1 })
     }
 
+    /// As `rm -r` does, it deletes through a descriptor, which follows the staged folder wherever that goes.
+    @Test(.needsLinux, arguments: [CommitPolicy.automatic, .swap], [SystemCall.Kind.link, .sync])
+    func oneThatStallsInTheStagedFolderIsNotCarriedIntoThePackage(policy: CommitPolicy, moment: SystemCall.Kind) throws
+    {
+        let scratch = try sample()
+        let entered = Mutex<Descriptor?>(nil)
+        let result = try Interceptor.once(before: { $0.kind == moment }) {
+            let stage = try #require(try scratch.siblings().first { $0.hasPrefix(".docpkg-") })
+            try #require(scratch.names(in: stage).contains("new"))
+            let folder = try SystemPath(scratch.url("\(stage)/new")).openFolder()
+            entered.withLock { $0 = folder }
+        }.run { try PackageStore.update(scratch.url("Doc"), options: scratch.options(policy), Self.edit) }
+        let folder = try #require(entered.withLock { $0 })
+        for name: FileName in ["a", "kept", "sub", "added"] { try folder.deleteTree(name) }
+        #expect(result.commit == .swap && result.notices == [])
+        #expect(
+            try scratch.contents(of: "Doc") == Self.old.merging(["a": "new", "added": "/", "added/b": "new"]) { $1 })
+        #expect(try scratch.siblings() == ["Doc"])
+    }
+
+    @Test(.needsLinux) func aProgramThatListsEveryStageDoesNotKeepASwapFromItsEnd() throws {
+        let scratch = try sample()
+        let store = try scratch.open()
+        let stages = Mutex<Set<String>>([])
+        let before = store.tree
+        let result = try Interceptor { call, _ in
+            guard call.kind == .create, call.name == "record.draft" else { return .proceed }
+            #expect(throws: Never.self) {
+                for stage in try scratch.siblings() where try scratch.names(in: stage).contains("new") {
+                    stages.withLock { _ = $0.insert(stage) }
+                }
+            }
+            return .proceed
+        }.run { try store.edit(Self.edit) }
+        #expect(result.commit == .swap && stages.withLock { $0.count } == 2)
+        #expect(try before.contents() == Self.old && store.tree.contents() == scratch.contents(of: "Doc"))
+    }
+
     @Test func aStageThatIsGoneIsNamedAsTheCause() throws {
         let scratch = try sample()
         let error = expectError(.io) {

@@ -4,6 +4,8 @@ final class FolderSave {
     let lock: PackageLock
     let index: FolderIndex
     private(set) var plan: SavePlan
+    /// A cleaner passes once, so a swap starts again in a stage that it has not seen. An indexer would list that too.
+    private var hasLeftListedStage: Bool = false
 
     init(_ changes: [NodeChange], lock: PackageLock, index: FolderIndex) throws {
         self.lock = lock
@@ -57,6 +59,8 @@ final class FolderSave {
             } catch is Transaction.NoExchange {
                 findings.obstacle = SwapObstacle(
                     .noExchange, at: chosen.commit == .swap ? look.top : plan.changes[0].path)
+            } catch is Transaction.StageWasListed {
+                hasLeftListedStage = true
             } catch is Renamer.FolderIsFixed {
                 plan.moves = [:]
                 findings.obstacle = SwapObstacle(.noExchange, at: plan.changes.first { $0.new == nil }?.path)
@@ -77,7 +81,9 @@ final class FolderSave {
             let items = isSwap ? plan.items : plan.replacements
             // Renames and changes of mode alone need nothing staged.
             guard isSwap || !items.isEmpty else { return try InPlaceSteps(live).steps() }
-            try requireRetirable(live.update.dropped, into: transaction.staging().stage.folder)
+            let stage = try transaction.staging().stage.folder
+            if isSwap, !hasLeftListedStage { transaction.listingWatch = try ListingWatch(on: stage) }
+            try requireRetirable(live.update.dropped, into: stage)
             let stager = try TreeStager(
                 for: items.compactMap { change in change.new.map { (change.path, $0) } }, in: transaction,
                 isIndexed: index.use == .lasting, live: live)

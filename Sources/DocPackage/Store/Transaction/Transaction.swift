@@ -21,6 +21,8 @@ final class Transaction {
     }
 
     struct NoExchange: Error {}
+    /// Another program may be inside a staged folder, and the commit would carry it into the package.
+    struct StageWasListed: Error {}
 
     let site: PackageSite
     let attributes: AttributeWriter
@@ -42,6 +44,8 @@ final class Transaction {
     var inherited: [(path: PackagePath, status: FileStatus, extended: ExtendedAttributes)] = []
     /// Items that a swap puts into the package.
     var arrivals: [PackagePath] = []
+    /// Set on the stage where nobody may have listed that.
+    var listingWatch: ListingWatch?
 
     /// Whether a crash in the middle would have needed recovery.
     var wasArmed: Bool { arming != nil }
@@ -105,6 +109,7 @@ final class Transaction {
             try checkAgain()
             try requireWholeStage()
             try progress.checkCancellation()
+            if try listingWatch?.hasSeenListing() == true { throw StageWasListed() }
         } catch {
             throw abandon(after: error)
         }
