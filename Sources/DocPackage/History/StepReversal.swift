@@ -42,7 +42,7 @@ struct StepReversal {
 
     /// The changes that are still to be taken back. Another program may have done that for some.
     private func carefulChanges(in tree: PackageTree) throws -> [StoredStep.Change] {
-        var clashes: [PackagePath] = []
+        var clashes = try laterPermissions(in: tree)
         let open = try step.changes.filter { change in
             if change.isOfFolderItself { return true }
             if let path = try obstacle(above: change.path, in: tree), !change.old.isEmpty {
@@ -55,11 +55,30 @@ struct StepReversal {
             return true
         }
         guard let first = clashes.first else { return open }
-        let (verb, more) = (step.isUndone ? "redo" : "undo", clashes.count > 1 ? " and \(clashes.count - 1) more" : "")
+        let others = Set(clashes).count - 1
+        let (verb, more) = (step.isUndone ? "redo" : "undo", others > 0 ? " and \(others) more" : "")
         throw PackageError(
             .conflict, at: first.location,
             reason: "this\(more) changed outside the history, and the \(verb) of '\(step.name)' would replace that",
             suggestion: "Force the \(verb), and \(step.isUndone ? "an undo" : "a redo") can still bring it back")
+    }
+
+    /// The items whose permissions the step has changed, and that have yet others by now.
+    private func laterPermissions(in tree: PackageTree) throws -> [PackagePath] {
+        let sides = Dictionary(step.changes.flatMap(\.new).map { ($0.path, $0) }) { first, _ in first }
+        return try step.changes.flatMap(\.old).compactMap { old in
+            // The umask was applied to the recorded permissions of a file without an owner.
+            guard !old.keepsAttributes, let new = sides[old.counterpart ?? old.path], new.kind == old.kind,
+                new.counterpart == old.counterpart.map({ _ in old.path }),
+                new.kind == .folder || new.attributes.owner != nil,
+                let before = old.attributes.permissions, let after = new.attributes.permissions,
+                let node = try tree.node(atExactly: new.path), node.kind == new.kind,
+                let present = try node.permissions()
+            else { return nil }
+            // A save leaves a package open to its owner, and the system may drop a setgid bit.
+            let compared: UInt16 = new.path.isRoot ? 0o077 : 0o777
+            return [before, after].contains { ($0 ^ present) & compared == 0 } ? nil : new.path
+        }
     }
 
     /// The item on the way to `path` that is no longer a folder.

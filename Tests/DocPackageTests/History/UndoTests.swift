@@ -108,6 +108,25 @@ import Testing
         #expect(try scratch.shell("stat -c %Y Doc/assets/a.bin; stat -c %F Doc/assets/p") == "1000000000\nfifo\n")
     }
 
+    @Test(
+        arguments: [("assets", "assets"), ("text.txt", "text.txt"), ("text.txt", "moved.txt")]
+            as [(PackagePath, PackagePath)])
+    func laterPermissionsClashWithAStepThatSetOthers(path: PackagePath, target: PackagePath) throws {
+        let mode = { try scratch.shell("stat -c %a Doc/\($0 as PackagePath)") }
+        let first = try mode(path)
+        try scratch.step {
+            try $0.setPermissions(0o750, at: path)
+            if target != path { try $0.move(path, to: target) }
+        }
+        try scratch.shell("chmod 700 Doc/\(target)")
+        expectError(.conflict) { try scratch.history().undo() }
+        #expect(try mode(target) == "700\n")
+        try scratch.history().undo(force: true)
+        #expect(try mode(path) == first)
+        try scratch.history().redo()
+        #expect(try mode(target) == "700\n")
+    }
+
     @Test(arguments: [
         "printf MINE > Doc/text.txt", "rm Doc/text.txt", "echo x > Doc/added/stranger",
         "rm -r Doc/assets; echo x > Doc/assets", "echo x > Doc/assets/a.bin",
