@@ -101,6 +101,40 @@ import Testing
         #expect(try scratch.contents(of: "Doc.recovered-1/Doc") == Self.old.merging(["other": "kept"]) { $1 })
     }
 
+    @Test(.needsLinux) func soDoesOneThatTakesOnlyAnUnchangedFileThen() throws {
+        let scratch = try sample()
+        // Only the clock tells this from a removal that is made in the package just after the swap.
+        let result = try save(.swap, in: scratch, before: \.isRename, "rm .docpkg-*/new/kept && sleep 0.02")
+        #expect(result.notices.map(\.kind) == [.recovered])
+        #expect(try scratch.contents(of: "Doc.recovered-1/Doc") == Self.old)
+    }
+
+    /// It lists the stage at the last moment. After the swap it deletes one file at every fifth look at the package.
+    @Test(.needsLinux) func andOneThatIsSlowWhichGetsNoFileThatAnotherProgramHasJustMade() throws {
+        let scratch = try sample()
+        let looks = Atomic(0)
+        _ = try Interceptor { call, _ in
+            if call.kind == .exchange {
+                #expect(throws: Never.self) { try scratch.shell("ls .docpkg-* && printf theirs > Doc/late") }
+            }
+            guard call.kind == .list, call.path.hasSuffix("/Doc"), (try? scratch.read("Doc/a")) == "new" else {
+                return .proceed
+            }
+            let number = looks.add(1, ordering: .relaxed).oldValue
+            if let name = [0: "kept", 5: "late", 10: "sub/kept"][number] { unlink(scratch.url("Doc/\(name)").path) }
+            return .proceed
+        }.run { try PackageStore.update(scratch.url("Doc"), options: scratch.options(.swap), Self.edit) }
+        #expect(try scratch.contents(of: "Doc.recovered-1/Doc") == Self.old.merging(["late": "theirs"]) { $1 })
+    }
+
+    @Test(.needsLinux, arguments: ["rm Doc/kept", "mv Doc/sub away", "ls .docpkg-* && rm Doc/kept"])
+    func aRemovalFromThePackageJustAfterASwapIsNoCleaners(command: String) throws {
+        let scratch = try sample()
+        let isAfterSwap = { @Sendable (_: SystemCall) in (try? scratch.read("Doc/a")) == "new" }
+        let result = try save(.swap, in: scratch, before: isAfterSwap, command)
+        #expect(try result.notices == [] && scratch.contents(of: "Doc").values.count(where: { $0 == "kept" }) == 1)
+    }
+
     /// As `rm -r` does, it deletes through a descriptor, which follows the staged folder wherever that goes.
     @Test(.needsLinux, arguments: [CommitPolicy.automatic, .swap], [SystemCall.Kind.link, .sync])
     func oneThatStallsInTheStagedFolderIsNotCarriedIntoThePackage(policy: CommitPolicy, moment: SystemCall.Kind) throws

@@ -82,7 +82,7 @@ final class FolderSave {
             // Renames and changes of mode alone need nothing staged.
             guard isSwap || !items.isEmpty else { return try InPlaceSteps(live).steps() }
             let stage = try transaction.staging().stage.folder
-            if isSwap, !hasLeftListedStage { transaction.listingWatch = try ListingWatch(on: stage) }
+            if isSwap { transaction.listings = try ListingWatch(on: stage).map { ($0, !hasLeftListedStage) } }
             try requireRetirable(live.update.dropped, into: stage)
             let stager = try TreeStager(
                 for: items.compactMap { change in change.new.map { (change.path, $0) } }, in: transaction,

@@ -3,22 +3,38 @@ extension Retirement {
     /// Whether a program is deleting the stage, as `git clean` would. One that was inside the staged folder is now
     /// deleting from the package, and the retired folder has the last copies.
     ///
-    /// Other programs remove files too. But only a cleaner comes to the record, or to the `arrivals` that the save has
-    /// just put in, so where links are vanishing this waits for that, for a second at most.
-    func isBeingCleaned(arrivals: [PackagePath]) throws -> Bool {
-        guard let new = try site?.address(of: origin) else { return true }
-        var known = 0
-        for _ in 0..<50 {
-            let count = try [top, new].reduce(0) { try $0 + missingItems(in: $1).links.count }
+    /// Other programs remove files too. But only a cleaner deletes from the staged folder before the swap, or comes to
+    /// the record or to the `arrivals` that the save has just put in. So while links are vanishing this waits for that,
+    /// for a second at most. It waits out the second where the package loses files and somebody has listed the stage.
+    func isBeingCleaned(arrivals: [PackagePath], watch: ListingWatch?) throws -> Bool {
+        guard let new = try site?.address(of: origin), let swapped = try timeOfSwap() else { return true }
+        var counts: [Int] = []
+        while counts.count < 50 {
+            let lost = try missingItems(in: new).links
+            let count = try lost.count + missingItems(in: top).links.count
             guard try top.folder[StageRecord.Phase.synced.rawValue].exists(),
-                try arrivals.allSatisfy({ try site?.status(of: $0) != nil })
+                try arrivals.allSatisfy({ try site?.status(of: $0) != nil }),
+                try !lost.contains(where: { path, _ in try hasLostOtherLink(at: path, before: swapped) })
             else { return true }
-            if count <= known { return false }
-            known = count
-            try carryNewItems()
+            if try lost.isEmpty || watch?.hasSeenListing() != true {
+                if count <= counts.last ?? 0 { return false }
+                try carryNewItems()
+            }
+            counts.append(count)
             pause(for: .milliseconds(20))
         }
-        return true
+        return counts.max() != counts.first
+    }
+
+    /// The swap has set both ctimes. Returns nil where the package has lost the folder.
+    private func timeOfSwap() throws -> Timestamp? {
+        try site?.status(of: origin).map { min($0.changed, try top.folder.status().changed) }
+    }
+
+    /// A removal sets the ctime of the file's other link.
+    private func hasLostOtherLink(at path: PackagePath, before time: Timestamp) throws -> Bool {
+        guard case let file?? = try unless(\.isOutOfReach, { try top.appending(path).status() }) else { return false }
+        return file.links == 1 && file.changed < time
     }
 
     /// Gives other programs back the items that they have just made, which must not wait for the rest.
@@ -39,9 +55,7 @@ extension Retirement {
     /// Only the commit itself may do this, before it deletes anything. Later, a missing link proves nothing.
     func repeatRemovals() throws {
         let (links, folders) = try missingItems(in: top)
-        guard links.count + folders.count > 0, try top.exists(), let new = try site?.status(of: origin) else { return }
-        // The swap has set both ctimes, and a removal sets that of the file's other link.
-        let swapped = min(new.changed, try top.folder.status().changed)
+        guard links.count + folders.count > 0, try top.exists(), let swapped = try timeOfSwap() else { return }
         let aside = top.folder["removed"]
         // Each is looked at before any goes, since they may be names of one file.
         for (path, item, seen) in try links.map({ ($0, $1, try live($0)?.status()) }) {

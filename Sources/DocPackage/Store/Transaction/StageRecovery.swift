@@ -69,10 +69,10 @@ final class StageRecovery {
     // MARK: Emptying the stage
 
     /// Deals with each slot of a stage that is not armed. Unless it `isOwnCommit`, which has just been synced, the
-    /// commit may have been killed at any point. `arrivals` are items that it has put in, and `keep` may take what it
-    /// needs from the retired ones.
+    /// commit may have been killed at any point. `keep` may take what it needs from the retired items.
     func clear(
-        into recovery: RecoveryFolder, isOwnCommit: Bool = false, arrivals: [PackagePath] = [],
+        into recovery: RecoveryFolder, isOwnCommit: Bool = false,
+        isBeingCleaned: (Retirement) throws -> Bool = { _ in false },
         keep: () throws -> Void = {}
     ) throws {
         let isUndone = record.phase == .undone
@@ -109,7 +109,7 @@ final class StageRecovery {
             }
         }
         for swap in retirements where isOwnCommit && swap.recorded.top.role == .copied {
-            if try !swap.isBeingCleaned(arrivals: arrivals) {
+            if try !isBeingCleaned(swap) {
                 try swap.repeatRemovals()
             } else if try swap.top.exists() {
                 try recovery.take(swap.top, as: swap.origin)

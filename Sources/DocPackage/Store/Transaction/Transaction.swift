@@ -44,8 +44,8 @@ final class Transaction {
     var inherited: [(path: PackagePath, status: FileStatus, extended: ExtendedAttributes)] = []
     /// Items that a swap puts into the package.
     var arrivals: [PackagePath] = []
-    /// Set on the stage where nobody may have listed that.
-    var listingWatch: ListingWatch?
+    /// For a swap: the watch on its stage, and whether a listing before the rename throws `StageWasListed`.
+    var listings: (watch: ListingWatch, stopsCommit: Bool)?
 
     /// Whether a crash in the middle would have needed recovery.
     var wasArmed: Bool { arming != nil }
@@ -109,7 +109,7 @@ final class Transaction {
             try checkAgain()
             try requireWholeStage()
             try progress.checkCancellation()
-            if try listingWatch?.hasSeenListing() == true { throw StageWasListed() }
+            if let listings, listings.stopsCommit, try listings.watch.hasSeenListing() { throw StageWasListed() }
         } catch {
             throw abandon(after: error)
         }
@@ -136,7 +136,9 @@ final class Transaction {
         return attributes.notices
             + RecoveryFolder.emptying(stage, of: site.path) { folder in
                 try disarm(stage)
-                try recovery.clear(into: folder, isOwnCommit: true, arrivals: arrivals) {
+                try recovery.clear(into: folder, isOwnCommit: true) {
+                    try $0.isBeingCleaned(arrivals: arrivals, watch: listings?.watch)
+                } keep: {
                     try repeatAttributeChanges()
                     try keep()
                 }
