@@ -11,6 +11,8 @@ final class StepWriter {
     private let form: any PackageForm
     private let sums: Fingerprints
     private let file: Descriptor
+    /// The permissions that the umask lets a new item have.
+    private let allowedPermissions: UInt16
     private(set) var files: StepFiles?
     private var buffer: [UInt8] = HistoryRecord.firstLine
     private var written: Int64 = 0
@@ -33,7 +35,10 @@ final class StepWriter {
         self.form = form
         self.sums = sums
         self.allowance = max(0, allowance)
-        file = try history.folder.createFile(StoredStep.fileName(serial), permissions: 0o600)
+        file = try history.folder.createFile(StoredStep.fileName(serial), permissions: 0o777)
+        // Asking for the umask would change it for the whole process.
+        allowedPermissions = try file.status().permissions
+        try unless(\.isRefusal) { [file] in try file.setPermissions(0o600) }
     }
 
     /// Writes and syncs `step` with `changes` as its own. The caller syncs the history's folder.
@@ -76,7 +81,7 @@ final class StepWriter {
             item.counterpart = counterpart?.path
             if let heir = counterpart?.node ?? (path == change.path ? change.new : nil), heir.kind == node.kind {
                 item.keepsAttributes =
-                    try node.sharesAttributes(with: heir) || item.attributes.permissions == heir.permissions()
+                    try node.sharesAttributes(with: heir) || item.attributes.permissions == writtenPermissions(of: heir)
             }
             let isSmall = item.size <= Self.packedSize
             if counterpart == nil || (isSmall && moved.count < Self.movedCopies) {
@@ -95,6 +100,12 @@ final class StepWriter {
             return counterpart == nil && !change.isOfFolderItself
         }
         return items
+    }
+
+    /// In a folder package, the umask applies to an item that comes from elsewhere.
+    private func writtenPermissions(of node: PackageNode) throws -> UInt16? {
+        let isExact = try !(form is FolderForm) || node.chosenPermissions != nil || node.attributes().owner != nil
+        return try node.permissions().map { isExact || node.kind == .symlink ? $0 : $0 & allowedPermissions }
     }
 
     private func newItems(_ change: NodeChange) throws -> [StepItem] {

@@ -127,6 +127,18 @@ import Testing
         #expect(try mode(target) == "700\n")
     }
 
+    @Test(arguments: [("022", "775"), ("077", "644")]) func permissionsThatAnImportLostToTheUmaskComeBack(
+        umask: String, mode: String
+    ) throws {
+        let modes = try scratch.shell(
+            """
+            umask \(umask) && mkdir -p in/D D && echo old > D/a && echo new > in/D/a && chmod \(mode) D/a in/D/a
+            docpkg export in/D -o new.zip >/dev/null && docpkg import new.zip -o D --force >/dev/null && stat -c %a D/a
+            docpkg undo D >/dev/null && stat -c %a D/a
+            """)
+        #expect(modes == "\(umask == "022" ? "755" : "600")\n\(mode)\n")
+    }
+
     @Test(arguments: [
         "printf MINE > Doc/text.txt", "rm Doc/text.txt", "echo x > Doc/added/stranger",
         "rm -r Doc/assets; echo x > Doc/assets", "echo x > Doc/assets/a.bin",
