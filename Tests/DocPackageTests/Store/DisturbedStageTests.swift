@@ -112,6 +112,7 @@ import Testing
     /// It lists the stage at the last moment. After the swap it deletes one file at every fifth look at the package.
     @Test(.needsLinux) func andOneThatIsSlowWhichGetsNoFileThatAnotherProgramHasJustMade() throws {
         let scratch = try sample()
+        try scratch.shell("touch -d yesterday Doc/kept Doc/sub/kept")
         let looks = Atomic(0)
         _ = try Interceptor { call, _ in
             if call.kind == .exchange {
@@ -130,9 +131,33 @@ import Testing
     @Test(.needsLinux, arguments: ["rm Doc/kept", "mv Doc/sub away", "ls .docpkg-* && rm Doc/kept"])
     func aRemovalFromThePackageJustAfterASwapIsNoCleaners(command: String) throws {
         let scratch = try sample()
+        try scratch.shell("touch -d yesterday Doc/kept Doc/sub/kept")
         let isAfterSwap = { @Sendable (_: SystemCall) in (try? scratch.read("Doc/a")) == "new" }
         let result = try save(.swap, in: scratch, before: isAfterSwap, command)
         #expect(try result.notices == [] && scratch.contents(of: "Doc").values.count(where: { $0 == "kept" }) == 1)
+    }
+
+    @Test(
+        .needsLinux,
+        arguments: [
+            "printf again > t && mv t Doc/temporary && sleep 0.02", "ls .docpkg-*",
+        ]) func norAreShortLivedFilesThatGoThen(beforeSwap: String) throws
+    {
+        let scratch = try sample()
+        try scratch.write(["temporary": "1", "other": "2"], in: "Doc")
+        let looks = Atomic(0)
+        let result = try Interceptor { call, _ in
+            if call.kind == .exchange, call.name == "new" {
+                #expect(throws: Never.self) { try scratch.shell("printf theirs > Doc/late && \(beforeSwap)") }
+            }
+            if call.kind == .list, call.path.hasSuffix("/Doc"), (try? scratch.read("Doc/a")) == "new",
+                let name = [0: "temporary", 1: "other"][looks.add(1, ordering: .relaxed).oldValue]
+            {
+                unlink(scratch.url("Doc/\(name)").path)
+            }
+            return .proceed
+        }.run { try PackageStore.update(scratch.url("Doc"), options: scratch.options(.swap), Self.edit) }
+        #expect(try result.notices == [] && scratch.read("Doc/late") == "theirs")
     }
 
     /// As `rm -r` does, it deletes through a descriptor, which follows the staged folder wherever that goes.

@@ -5,7 +5,8 @@ extension Retirement {
     ///
     /// Other programs remove files too. But only a cleaner deletes from the staged folder before the swap, or comes to
     /// the record or to the `arrivals` that the save has just put in. So while links are vanishing this waits for that,
-    /// for a second at most. It waits out the second where the package loses files and somebody has listed the stage.
+    /// for fifty looks at most. It takes them all where somebody has listed the stage, and the package loses a file that
+    /// is too old to be a temporary one.
     func isBeingCleaned(arrivals: [PackagePath], watch: ListingWatch?) throws -> Bool {
         guard let new = try site?.address(of: origin), let swapped = try timeOfSwap() else { return true }
         var counts: [Int] = []
@@ -14,9 +15,10 @@ extension Retirement {
             let count = try lost.count + missingItems(in: top).links.count
             guard try top.folder[StageRecord.Phase.synced.rawValue].exists(),
                 try arrivals.allSatisfy({ try site?.status(of: $0) != nil }),
-                try !lost.contains(where: { path, _ in try hasLostOtherLink(at: path, before: swapped) })
+                try !lost.contains(where: { try hasLostOtherLink($1, at: $0, before: swapped) })
             else { return true }
-            if try lost.isEmpty || watch?.hasSeenListing() != true {
+            let losesOldFile = lost.contains { $1.stamp.modified < swapped.adding(seconds: -60) }
+            if try !losesOldFile || watch?.hasSeenListing() != true {
                 if count <= counts.last ?? 0 { return false }
                 try carryNewItems()
             }
@@ -32,9 +34,9 @@ extension Retirement {
     }
 
     /// A removal sets the ctime of the file's other link.
-    private func hasLostOtherLink(at path: PackagePath, before time: Timestamp) throws -> Bool {
+    private func hasLostOtherLink(_ item: RecordedItem, at path: PackagePath, before time: Timestamp) throws -> Bool {
         guard case let file?? = try unless(\.isOutOfReach, { try top.appending(path).status() }) else { return false }
-        return file.links == 1 && file.changed < time
+        return item.isLink(file, on: traits) && file.links == 1 && file.changed < time
     }
 
     /// Gives other programs back the items that they have just made, which must not wait for the rest.
