@@ -75,9 +75,7 @@ struct StepReversal {
                 let node = try tree.node(atExactly: new.path), node.kind == new.kind,
                 let present = try node.permissions()
             else { return nil }
-            // A save leaves a package open to its owner, and the system may drop a setgid bit.
-            let compared: UInt16 = new.path.isRoot ? 0o077 : 0o777
-            return [before, after].contains { ($0 ^ present) & compared == 0 } ? nil : new.path
+            return arePermissions(present, among: [before, after], at: new.path) ? nil : new.path
         }
     }
 

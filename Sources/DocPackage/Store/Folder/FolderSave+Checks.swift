@@ -71,11 +71,8 @@ extension FolderSave {
     private func hasKnownPermissions(_ change: NodeChange) throws -> Bool {
         guard let live = try liveFolder(change.path)?.status().permissions else { return false }
         let seen = try index.entry(at: change.path).map(index.status(of:))?.permissions
-        // A save leaves a package open to its owner, and the system may drop a setgid bit.
-        let compared: UInt16 = change.path.isRoot ? 0o077 : 0o777
-        return try [seen, change.old?.permissions(), change.new?.permissions()].contains {
-            $0.map { ($0 ^ live) & compared } == 0
-        }
+        let known = try [seen, change.old?.permissions(), change.new?.permissions()]
+        return arePermissions(live, among: known, at: change.path)
     }
 
     /// Whether the file system has an item for this path, if only under another spelling of its name.
